@@ -54,6 +54,10 @@ setup(
             "pointnet2 = baselines.pointnet2:SPEC",
             "dgcnn = baselines.dgcnn:SPEC",
             "mff-a = baselines.mff_a:SPEC",
+            "pointnet2-gn = baselines.classifiers:GROUP_NORM",
+            "pointnet2-bn = baselines.classifiers:BATCH_NORM",
+            "pointnet2-ssg = baselines.classifiers:SSG",
+            "pointnet-classifier = baselines.classifiers:POINTNET",
         ],
     },
 )

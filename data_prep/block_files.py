@@ -1,5 +1,6 @@
 """PointNet's HDF5 layout: `ply_data_all_<i>.h5`, `all_files.txt` and `room_filelist.txt`."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from functools import lru_cache
@@ -55,6 +56,11 @@ def listed(path: Path) -> list[str]:
     return [line.strip() for line in path.read_text(encoding="utf-8-sig").split("\n") if line.strip()]
 
 
+def listed_files(path: Path) -> list[Path]:
+    """The list's paths start from wherever its author stood, on any operating system, so only their names count."""
+    return [path.with_name(re.split(r"[/\\]", line)[-1]) for line in listed(path)]
+
+
 class BlockFiles:
     """Blocks in HDF5 files, numbered through in the files' order."""
 
@@ -74,7 +80,7 @@ class BlockFiles:
     @classmethod
     def in_folder(cls, folder: Path, scenes: set[str] | None = None) -> "BlockFiles":
         rows = np.flatnonzero([scenes is None or name in scenes for name in listed(folder / SCENE_LIST)])
-        return cls([folder / name for name in listed(folder / FILE_LIST)]).view(rows)
+        return cls(listed_files(folder / FILE_LIST)).view(rows)
 
     def view(self, rows: np.ndarray) -> "BlockFiles":
         """Some of the blocks, through the same open files."""

@@ -9,6 +9,7 @@ import numpy as np
 from data_prep.errors import PmfrError
 
 Columns = dict[str, np.ndarray]
+UP = np.array([0.0, 0.0, 1.0])
 
 
 @dataclass(frozen=True)

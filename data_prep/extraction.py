@@ -16,7 +16,7 @@ from data_prep.errors import PmfrError
 from data_prep.files import atomic, check_output, write_json
 from data_prep.scan import write_cloud
 from data_prep.support_search import find_supports
-from data_prep.workers import outcomes
+from data_prep.workers import all_results
 
 FORMAT_VERSION = 1
 LONGEST_HALF_SPAN = 35.0
@@ -40,9 +40,7 @@ def extract(
     check_output(out, overwrite, [*map(Path, paths), trajectory], marker=SOURCE_FILE)
     with open_corridor(paths, trajectory, out, options, width, crs, scheduler) as corridor:
         scenes: dict[str, dict[str, float]] = {}
-        for _, found in outcomes(partial(_cut_scenes, corridor), corridor.stretches(_STRETCH), scheduler):
-            if isinstance(found, PmfrError):
-                raise found
+        for found in all_results(partial(_cut_scenes, corridor), corridor.stretches(_STRETCH), scheduler):
             scenes |= found
         if not scenes:
             raise PmfrError(f"{trajectory}: no support was found along it")

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from data_prep.errors import PmfrError, reading
 
@@ -78,7 +78,11 @@ def file_hash(path: Path) -> str:
 
 def write_csv(path: Path, rows: Iterable[Sequence[Any]]) -> None:
     with atomic(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file, lineterminator="\n").writerows(map(_not_a_formula, row) for row in rows)
+        write_rows(file, rows)
+
+
+def write_rows(file: TextIO, rows: Iterable[Sequence[Any]]) -> None:
+    csv.writer(file, lineterminator="\n").writerows(map(_not_a_formula, row) for row in rows)
 
 
 def _not_a_formula(cell: Any) -> Any:

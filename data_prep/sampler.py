@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -27,6 +27,7 @@ class Sampler(ABC):
     scenes, to which longer files are cut.
     """
 
+    labels_objects: ClassVar[bool] = False
     points: int = 4096
     channels: int = 9
     colour: bool = True

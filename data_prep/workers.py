@@ -28,6 +28,14 @@ def outcomes(
             yield from zip(items, pool.map(attempt, items), strict=True)
 
 
+def all_results(task: Callable[[A], B], items: Sequence[A], scheduler: str | None = None) -> Iterator[B]:
+    """As `outcomes`, where one failure is the end of the whole."""
+    for _, outcome in outcomes(task, items, scheduler):
+        if isinstance(outcome, PmfrError):
+            raise outcome
+        yield outcome
+
+
 def _attempt(task: Callable[[A], B], item: A) -> B | PmfrError:
     try:
         return task(item)

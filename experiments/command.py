@@ -11,7 +11,8 @@ from data_prep.datasets.sources import ReadOptions
 from data_prep.errors import PmfrError
 from data_prep.progress import duration
 from experiments.data import Data
-from experiments.study import PROTOCOLS, Listed, Study
+from experiments.runner import Listed
+from experiments.study import PROTOCOLS, Study
 from pmfr.cli import shell
 from pmfr.training.presets import recipe_for
 
@@ -26,6 +27,7 @@ def open_study(
     steps: Annotated[int | None, typer.Option(help="Instead of the preset's length.")] = None,
     batch_size: int | None = None,
     learning_rate: float | None = None,
+    search: Annotated[bool, typer.Option("--search", help="Choose learning rates on validation data.")] = False,
     precision: Annotated[str | None, typer.Option(help="auto, float32, bfloat16 or float16.")] = None,
     classes: shell.Classes = None,
     split: shell.Split = None,
@@ -52,7 +54,7 @@ def open_study(
         split,
         ReadOptions(label_field, columns),
     )
-    return Study(source, changes, seeds, out, protocol, dry_run, scheduler)
+    return Study(source, changes, seeds, out, protocol, dry_run, scheduler, search)
 
 
 def script(main: Callable[..., None]) -> None:

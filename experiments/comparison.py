@@ -16,6 +16,7 @@ FIVE_NETWORKS = {
     "mff-a": "MFF-A",
     "pmfr": "PMFR-Net",
 }
+WITH_SPANNET = FIVE_NETWORKS | {"spannet": "SpanNet (ours)"}
 HEADINGS = {"oa": "OA", "precision": "Precision", "recall": "Recall", "miou": "MIoU", "f1": "F1", "hours": "Time (h)"}
 PUBLISHED_NOTE = "Scores are in per cent. Published values are from the paper's own data and recipe."
 

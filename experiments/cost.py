@@ -2,11 +2,13 @@
 
 from experiments.data import Data
 from pmfr import hardware
+from pmfr.training.presets import Recipe
 from pmfr.training.run import Job
 
-POINTS_A_SECOND = {"pointnet": 44_000, "pointnet2": 39_000, "dgcnn": 17_000, "mff-a": 32_000}
+POINTS_A_SECOND = {"pointnet": 44_000, "pointnet2": 39_000, "dgcnn": 17_000, "mff-a": 32_000, "spannet": 134_000}
 """Training at full width in bfloat16 on two cores, from docs/performance.md. Other networks count as PMFR-Net."""
 PMFR_POINTS_A_SECOND = 28_000
+OBJECT_POINTS_A_SECOND = 40_000
 FLOAT32_COST = 1.6
 START_UP_SECONDS = 30
 BLOCK_POINTS_A_SCENE_POINT = 7
@@ -14,12 +16,25 @@ BLOCK_POINTS_A_SCENE_POINT = 7
 
 
 def estimated_seconds(job: Job, data: Data) -> float:
-    recipe = job.recipe
+    recipe, pace = job.recipe, _pace(str(job.model))
+    of_objects = not data.simulated and data.dataset.holds_objects
     if recipe.steps:
         points: float = recipe.steps * recipe.batch_size * recipe.points
+    elif of_objects:
+        points = recipe.epochs * len(data.dataset.split("train")) * recipe.points
     else:
-        cut_here = data.path is None or data.dataset.has_scenes
-        points = recipe.epochs * data.training_points * (BLOCK_POINTS_A_SCENE_POINT if cut_here else 1)
-    in_bfloat16 = recipe.precision in ("auto", "bfloat16") and hardware.cpu_has_bfloat16()
-    seconds = points / POINTS_A_SECOND.get(str(job.model), PMFR_POINTS_A_SECOND) * recipe.width
-    return START_UP_SECONDS + seconds * (1 if in_bfloat16 else FLOAT32_COST)
+        points = recipe.epochs * data.training_points * (BLOCK_POINTS_A_SCENE_POINT if data.has_scenes else 1)
+    if of_objects:  # Their groups grow with the root of their points.
+        pace = OBJECT_POINTS_A_SECOND * (256 / recipe.points) ** 0.5
+    as_timed = job.model == "spannet" or (recipe.precision in ("auto", "bfloat16") and hardware.cpu_has_bfloat16())
+    return START_UP_SECONDS + points / pace * recipe.width * (1 if as_timed else FLOAT32_COST)
+
+
+def steps_in(minutes: int, model: str, recipe: Recipe) -> int:
+    """At the pace above, and not this machine's, so that a study is the same everywhere."""
+    steps = 60 * minutes * _pace(model) / (recipe.batch_size * recipe.points * recipe.width)
+    return int(float(f"{steps:.2g}"))
+
+
+def _pace(model: str) -> float:
+    return POINTS_A_SECOND.get(model, PMFR_POINTS_A_SECOND)

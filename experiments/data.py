@@ -15,6 +15,7 @@ from data_prep.fields import UnnamedColumnsError
 from data_prep.files import file_hash
 from data_prep.progress import log
 from data_prep.simulate.scenes import SINGLE_ARM_POINTS, TABLE_1, describe_simulation, simulate_scenes
+from experiments.recorded import RecordedSet, record_set
 
 SIMULATION_SEED = 1
 TEST_SEED = {"short": 2022}
@@ -30,7 +31,10 @@ WHERE_TO_GET_S3DIS = (
 
 @dataclass(frozen=True)
 class Data:
-    """Nothing is simulated or prepared until `dataset` is first used, and then only once for each `work` folder."""
+    """Nothing is simulated or prepared until `dataset` is first used, and then only once for each `work` folder.
+
+    With a `recorded` folder, the data is real: a record of it is left there, which stands in when there is no `path`.
+    """
 
     path: Path | None
     preset: str
@@ -38,26 +42,54 @@ class Data:
     classes: str | None = None
     split: str | None = None
     options: ReadOptions = ReadOptions()  # noqa: RUF009 - frozen
+    recorded: Path | None = None
+
+    @property
+    def name(self) -> str:
+        return "scenes"
+
+    @property
+    def simulated(self) -> bool:
+        return not (self.path or self.recorded)
 
     @property
     def description(self) -> str:
-        if self.path:
-            return self.dataset.description
-        return describe_simulation(SIMULATION_SEED, SIMULATED_DENSITY[self.preset], TEST_SEED.get(self.preset))
+        if self.simulated:
+            return describe_simulation(SIMULATION_SEED, SIMULATED_DENSITY[self.preset], TEST_SEED.get(self.preset))
+        return self.dataset.description
 
     @property
     def identity(self) -> str:
         """Simulated scenes follow from their description, so their records are found without making them again."""
-        return self.dataset.checksum if self.path else self.description
+        return self.description if self.simulated else self.dataset.checksum
+
+    @property
+    def has_scenes(self) -> bool:
+        return self.simulated or self.dataset.has_scenes
 
     @property
     def training_points(self) -> float:
-        if self.path:
-            return sum(scene.points for scene in self.dataset.split("train"))
-        return SIMULATED_DENSITY[self.preset] * SINGLE_ARM_POINTS * (TABLE_1["train"][0] + 1.6 * TABLE_1["train"][1])
+        if self.simulated:
+            scenes = TABLE_1["train"][0] + 1.6 * TABLE_1["train"][1]
+            return SIMULATED_DENSITY[self.preset] * SINGLE_ARM_POINTS * scenes
+        return sum(scene.points for scene in self.dataset.split("train"))
 
     @cached_property
     def dataset(self) -> Dataset:
+        record = self.recorded and self.recorded / f"data-{self.name}.json"
+        if record and not self.path:
+            return RecordedSet(record)
+        dataset = self._open()
+        if record:
+            record_set(record, dataset)
+        return dataset
+
+    def stamps(self, scans: Path) -> list[tuple[str, int, int]]:
+        """What tells that a folder's files have changed."""
+        files = [each for each in sorted(scans.rglob("*")) if each.is_file() and not self._is_ours(each, scans)]
+        return [(str(each.relative_to(scans)), each.stat().st_size, each.stat().st_mtime_ns) for each in files]
+
+    def _open(self) -> Dataset:
         classes = read_classes(self.classes) if self.classes else None
         if self.path is None:
             return self._simulated()
@@ -78,8 +110,7 @@ class Data:
         return self._prepared(scans, None)
 
     def _prepared(self, scans: Path, classes: ClassTable | None) -> Dataset:
-        files = [each for each in sorted(scans.rglob("*")) if each.is_file() and not self._is_ours(each, scans)]
-        stamps = [(str(each.relative_to(scans)), each.stat().st_size, each.stat().st_mtime_ns) for each in files]
+        stamps = self.stamps(scans)
         split = file_hash(Path(self.split)) if self.split and Path(self.split).is_file() else self.split
         out = self.work / f"data-{digest([stamps, classes and classes.to_dict(), split, vars(self.options)])}"
         if out.exists():

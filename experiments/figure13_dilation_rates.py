@@ -19,9 +19,8 @@ SETS = ["1,1,1,1,1,1", "1,2,3,4,5,6", "1,2,4,6,8,10", "1,2,4,8,16,32", "1,3,9,27
 def main(
     study: Study, rates: Annotated[list[str] | None, typer.Option(help="A set such as 1,2,4; repeat it.")] = None
 ) -> None:
-    sets = [_parsed(text) for text in rates or SETS]
-    options = [{} if each == BEST else {"rates": each} for each in sets]  # The default is Table 8's run.
-    runs = [Run(MODEL, own, sampling) for sampling in ({}, {"order": "shuffled"}) for own in options]
+    sets = [parse_rates(text) for text in rates or SETS]
+    runs = [run_with(each, sampling) for sampling in ({}, {"order": "shuffled"}) for each in sets]
     results = study.results(runs, [study.seeds] * len(sets) + [1] * len(sets))
     curve, shuffled = results[: len(sets)], results[len(sets) :]
     paper = [published("ablations", MODEL) if each == BEST else {} for each in sets]
@@ -43,7 +42,11 @@ def main(
     study.figure(dilation_figure(sets, curve, shuffled, paper), "Figure 13. Dilation rates")
 
 
-def _parsed(text: str) -> list[int]:
+def run_with(rates: list[int], sampling: dict[str, str] | None = None) -> Run:
+    return Run(MODEL, {} if rates == BEST else {"rates": rates}, sampling or {})  # The default is Table 8's run.
+
+
+def parse_rates(text: str) -> list[int]:
     if not all(rate.strip().isdecimal() and 0 < int(rate) <= 65_536 for rate in text.split(",")):
         raise PmfrError(f"expected whole rates from 1 to 65,536, such as 1,2,4; received {text!r}")
     return [int(rate) for rate in text.split(",")]

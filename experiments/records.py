@@ -13,6 +13,15 @@ from experiments.table import Number
 from pmfr.metrics import Scores
 
 FORMAT_VERSION = 1
+UNSEEN = "unseen-source"
+"""The tag of test objects that are scored apart from the rest."""
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    record: dict[str, Any] = read_json(path)
+    with reading(path, "a run record"):
+        check_version(path, "run record", record["format_version"], FORMAT_VERSION)
+    return record
 
 
 class Result:
@@ -20,24 +29,32 @@ class Result:
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self._paths = paths
-        self.records: list[dict[str, Any]] = [read_json(path) for path in paths]
-        for path, record in zip(paths, self.records, strict=True):
-            with reading(path, "a run record"):
-                check_version(path, "run record", record["format_version"], FORMAT_VERSION)
+        self.records = [read_record(path) for path in paths]
         self.classes = ClassTable.from_dict(self.records[0]["classes"])
+        self._tags = [scene["tags"] for scene in self.records[0]["scenes"]]
+        self._confusions = [_scene_confusions(record, len(self.classes)) for record in self.records]
 
     @property
     def scene_kinds(self) -> list[str]:
-        tags = {tag for scene in self.records[0]["scenes"] for tag in scene["tags"]}
+        tags = {tag for own in self._tags for tag in own}
         return [kind for kind in ("single-arm", "double-arm") if kind in tags]
 
-    def scores(self, kind: str | None = None, order: str = "own") -> list[Scores]:
-        """For each seed, one confusion matrix pooled over the test scenes, or over those of one kind."""
-        pooled = []
-        for record in self.records:
-            wanted = [kind is None or kind in scene["tags"] for scene in record["scenes"]]
-            pooled.append(Scores(np.array(record["confusions"][order])[wanted].sum(0), self.classes))
-        return pooled
+    def scores(self, kind: str | None = None, order: str = "own", counts: np.ndarray | None = None) -> list[Scores]:
+        """For each seed, one confusion matrix pooled over the test scenes, or over those of one kind.
+
+        `counts` says how many times each scene counts, for a bootstrap.
+        """
+        wanted = np.array([kind in tags if kind else UNSEEN not in tags for tags in self._tags])
+        weights = wanted * (1 if counts is None else counts)
+        return [Scores(np.tensordot(weights, each[order], 1), self.classes) for each in self._confusions]
+
+    def curves(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each seed, its steps and, in per cent, the validation score that picks the best epoch."""
+        score = "val_oa" if "labels" in self.records[0] else "val_miou"
+        histories = [
+            np.array([[row["step"], row.get(score)] for row in each["history"]], float) for each in self.records
+        ]
+        return [(history[:, 0], 100 * history[:, 1]) for history in histories]
 
     def mean(self, metric: str, kind: str | None = None, order: str = "own") -> Number:
         return Number.over_seeds(scores.mean(metric) for scores in self.scores(kind, order))
@@ -55,3 +72,11 @@ class Result:
             return []
         with reading(path, "stored predictions"), np.load(path, allow_pickle=False) as stored:
             return [stored[name] for name in sorted(stored.files)]
+
+
+def _scene_confusions(record: dict[str, Any], classes: int) -> dict[str, np.ndarray]:
+    """By point order. An object's matrix has one entry, so its record holds the two labels instead."""
+    if "labels" not in record:
+        return {order: np.array(each) for order, each in record["confusions"].items()}
+    truth, predicted = (np.eye(classes, dtype=np.uint8)[record["labels"][key]] for key in ("truth", "predicted"))
+    return {"own": truth[:, :, None] * predicted[:, None]}

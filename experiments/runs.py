@@ -8,11 +8,15 @@ import numpy as np
 
 from data_prep.blocks import BlockSampler
 from data_prep.datasets.dataset import Dataset, Scene
+from data_prep.datasets.objects import ObjectSet
 from data_prep.datasets.prepared import PreparedSet
 from data_prep.files import atomic, write_json
+from experiments.data import Data
 from experiments.records import FORMAT_VERSION
+from pmfr.classifier import Classifier
 from pmfr.inference import Segmenter
 from pmfr.metrics import Tally, confusion_matrix
+from pmfr.model_file import MODEL
 from pmfr.scoring import tally_scene
 from pmfr.training.folder import RunFolder
 from pmfr.training.run import Job, train_model
@@ -22,13 +26,18 @@ REACH_RATES = (1, 2, 4, 8, 16, 32)
 
 @dataclass(frozen=True)
 class Run:
-    """A row of a table. With `test_orders`, it is scored on sampled blocks, once in each of those point orders."""
+    """A row of a table. With `test_orders`, it is scored on sampled blocks, once in each of those point orders.
+
+    A classifier's `stage` picks its presets, and it starts from the same network `pretrained_on` some other data.
+    """
 
     model: str
     options: dict[str, Any] = field(default_factory=dict)
     sampling: dict[str, Any] = field(default_factory=dict)
     recipe: dict[str, Any] = field(default_factory=dict)
     test_orders: tuple[str, ...] = ()
+    stage: str | None = None
+    pretrained_on: Data | None = None
 
 
 def pictured_scenes(scenes: list[Scene]) -> list[Scene]:
@@ -37,34 +46,65 @@ def pictured_scenes(scenes: list[Scene]) -> list[Scene]:
     return [each for each in tagged if each] or scenes[:2]
 
 
-def carry_out(
-    job: Job, test_orders: tuple[str, ...], dataset: Dataset, folder: Path, cache: Path, record: Path
-) -> None:
-    model = train_model(job, dataset, folder, cache=cache)
-    segmenter = Segmenter.load(model, job.recipe.precision, experiment=True)
-    sampler, tests = segmenter.sampler, dataset.split("test")
-    on_blocks = bool(test_orders) or sampler.leaks_labels or not dataset.has_scenes
+@dataclass(frozen=True)
+class Planned:
+    """One seed of a run, and where its record goes. A `trial` belongs to the search, and is not tested."""
+
+    record: Path
+    job: Job
+    data: Data
+    test_orders: tuple[str, ...] = ()
+    trial: bool = False
+    start: "Planned | None" = None
+
+    @property
+    def model(self) -> Path:
+        return self.data.work / "runs" / self.record.stem / MODEL
+
+    def __str__(self) -> str:
+        job = self.job
+        own = [f"{name} {value}" for name, value in (job.options | job.sampling).items()]
+        if not self.data.simulated and self.data.dataset.holds_objects:
+            own += [self.data.name, f"batch {job.recipe.batch_size}", *["pre-trained"] * bool(self.start)]
+        last = f"trial at {job.recipe.learning_rate:g}" if self.trial else f"seed {job.seed}"
+        return ", ".join([str(job.model), *own, last])
+
+
+def carry_out(planned: Planned) -> None:
+    dataset, folder = planned.data.dataset, planned.model.parent
+    train_model(planned.job, dataset, folder, cache=planned.data.work / "blocks")
+    record = {key: value for key, value in RunFolder(folder).record().items() if key != "finished"}
+    record["format_version"] = FORMAT_VERSION
+    record["data"] = {"description": dataset.description, "checksum": dataset.checksum}
+    if not planned.trial:
+        record |= {"classes": dataset.classes.to_dict(), "scenes": list(map(asdict, dataset.split("test")))}
+        record |= _classified(planned, dataset) if isinstance(dataset, ObjectSet) else _segmented(planned, dataset)
+    write_json(planned.record, record)
+
+
+def _classified(planned: Planned, objects: ObjectSet) -> dict[str, Any]:
+    classifier, tests = Classifier.load(planned.model, planned.job.recipe.precision), objects.split("test")
+    predicted = classifier.probabilities(map(objects.points, tests)).argmax(1).tolist()
+    return {"scored_on": "whole objects", "labels": {"truth": list(map(objects.label, tests)), "predicted": predicted}}
+
+
+def _segmented(planned: Planned, dataset: Dataset) -> dict[str, Any]:
+    segmenter = Segmenter.load(planned.model, planned.job.recipe.precision, experiment=True)
+    sampler, tests, orders = segmenter.sampler, dataset.split("test"), planned.test_orders
+    on_blocks = bool(orders) or sampler.leaks_labels or not dataset.has_scenes
     confusions, pictures = {}, {}
-    for order in test_orders or ("own",):
-        segmenter.sampler = replace(sampler, **{"order": order} if test_orders else {})  # type: ignore[arg-type]
+    for order in orders or ("own",):
+        segmenter.sampler = replace(sampler, **{"order": order} if orders else {})  # type: ignore[arg-type]
         confusions[order] = [_confusion(segmenter, dataset, scene, on_blocks).tolist() for scene in tests]
     if isinstance(dataset, PreparedSet) and not on_blocks:
         for index, scene in enumerate(pictured_scenes(tests)):
             pictures[f"scene{index}"] = dataset.classes.indices(segmenter.predict(dataset.cloud(scene)))
-        with atomic(record.with_suffix(".npz")) as draft:
+        with atomic(planned.record.with_suffix(".npz")) as draft:
             np.savez_compressed(draft, allow_pickle=False, **pictures)
-    trained = RunFolder(folder).record()
-    facts = {
-        "format_version": FORMAT_VERSION,
-        "data": {"description": dataset.description, "checksum": dataset.checksum},
-        "classes": dataset.classes.to_dict(),
-        "scenes": [asdict(scene) for scene in tests],
-        "scored_on": "sampled blocks" if on_blocks else "whole scenes",
-        "confusions": confusions,
-    }
+    facts: dict[str, Any] = {"scored_on": "sampled blocks" if on_blocks else "whole scenes", "confusions": confusions}
     if isinstance(sampler, BlockSampler):
-        facts["reach"] = _reach(sampler, dataset, tests[0], job.options.get("rates", REACH_RATES))
-    write_json(record, {key: value for key, value in trained.items() if key != "finished"} | facts)
+        facts["reach"] = _reach(sampler, dataset, tests[0], planned.job.options.get("rates", REACH_RATES))
+    return facts
 
 
 def _confusion(segmenter: Segmenter, dataset: Dataset, scene: Scene, on_blocks: bool) -> np.ndarray:

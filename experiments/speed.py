@@ -92,7 +92,7 @@ def every_model(names: list[str], blocks: int, points: int, rounds: int) -> Part
 
 def _model_names() -> list[str]:
     """Asked of another process, because a child's peak memory starts from its parent's."""
-    listing = "from pmfr.models import model_names; print(*model_names())"
+    listing = "from pmfr.models import model_names; print(*model_names(labels_objects=False))"
     return subprocess.run([sys.executable, "-c", listing], capture_output=True, text=True, check=True).stdout.split()
 
 

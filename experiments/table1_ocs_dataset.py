@@ -2,7 +2,8 @@
 
 from experiments.command import script
 from experiments.published import published
-from experiments.study import Listed, Study
+from experiments.runner import Listed
+from experiments.study import Study
 from experiments.table import Number
 
 SPLITS = {"all": "All", "train": "Training", "val": "Validation", "test": "Testing"}

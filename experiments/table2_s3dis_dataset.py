@@ -7,7 +7,8 @@ from data_prep.errors import PmfrError
 from experiments.command import script
 from experiments.data import WHERE_TO_GET_S3DIS
 from experiments.published import published
-from experiments.study import Listed, Study
+from experiments.runner import Listed
+from experiments.study import Study
 from experiments.table import Number
 
 PARTS = {f"Area {area}": f"Area {area}" for area in range(1, 7)} | {
@@ -18,7 +19,7 @@ PARTS = {f"Area {area}": f"Area {area}" for area in range(1, 7)} | {
 
 
 def main(study: Study) -> None:
-    if not study.data.path:
+    if study.data.simulated:
         raise PmfrError(WHERE_TO_GET_S3DIS)
     if study.dry_run:
         raise Listed

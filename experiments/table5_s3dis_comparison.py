@@ -13,16 +13,19 @@ METRICS = ("precision", "recall", "f1", "oa", "miou", "hours")
 
 
 def main(study: Study) -> None:
-    if not study.data.path:
+    if study.data.simulated:
         raise PmfrError(WHERE_TO_GET_S3DIS)
-    shortened = {"pointnet2": {"epochs": 32}} if study.data.preset == "paper" else {}
-    results = study.results([Run(model, recipe=shortened.get(model, {})) for model in FIVE_NETWORKS])
+    results = study.results([run_on_s3dis(study, model) for model in FIVE_NETWORKS])
     rows: list[list[str | Number]] = [
         [name, *cells(result, published("table5", model), METRICS)]
         for (model, name), result in zip(FIVE_NETWORKS.items(), results, strict=True)
     ]
     embolden_best(rows, score_columns(1, METRICS))
     study.table("Table 5. Five networks on S3DIS", ["Method", *headings(METRICS)], rows, PUBLISHED_NOTE)
+
+
+def run_on_s3dis(study: Study, model: str) -> Run:
+    return Run(model, recipe={"epochs": 32} if (model, study.data.preset) == ("pointnet2", "paper") else {})
 
 
 if __name__ == "__main__":

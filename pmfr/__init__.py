@@ -7,10 +7,11 @@ from data_prep import PmfrError
 from pmfr import runtime
 
 if TYPE_CHECKING:
+    from pmfr.classifier import Classifier
     from pmfr.inference import Segmenter
     from pmfr.models.network import Network
 
-__all__ = ["PmfrError", "build_model", "load", "train"]
+__all__ = ["PmfrError", "build_model", "load", "load_classifier", "train"]
 
 
 def build_model(name: str, classes: int = 9, points: int = 4096, channels: int = 9, **options: Any) -> "Network":
@@ -26,6 +27,13 @@ def load(model: str | Path | None = None, precision: str = "auto") -> "Segmenter
     from pmfr.inference import Segmenter
 
     return Segmenter.load(model, precision)
+
+
+def load_classifier(model: str | Path, precision: str = "auto") -> "Classifier":
+    """Load a `.keras` file or a run folder that `pmfr classify train` wrote."""
+    from pmfr.classifier import Classifier
+
+    return Classifier.load(model, precision)
 
 
 def train(data: str | Path, out: str | Path, model: str | None = None, preset: str = "short", **options: Any) -> Path:

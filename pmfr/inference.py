@@ -5,61 +5,25 @@ import threading
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from data_prep.classes import NO_LABEL, ClassTable
+from data_prep.classes import NO_LABEL
 from data_prep.cloud import Cloud
-from data_prep.errors import PmfrError, reading
+from data_prep.errors import PmfrError
 from data_prep.files import file_hash
-from data_prep.prefetch import mapped_ahead
 from data_prep.progress import log, progress_bar
-from data_prep.sampler import Inputs, Sampler, Samples, in_batches
 from data_prep.scan import CHUNK_POINTS, Scan, Source
 from data_prep.tiles import Tile, tiles
-from pmfr import runtime
 from pmfr.metrics import Scores, Tally
-from pmfr.model_file import ModelFile
+from pmfr.predictor import Predictor
 
-if TYPE_CHECKING:
-    from pmfr.models import Network
-
-CPU_BATCH_POINTS = 8_192
-GPU_BATCH_POINTS = 65_536
 _LOADING = threading.Lock()
 
 
-class Segmenter:
-    """`model` is the Keras model, `classes` its class table, and `sampler` its block recipe."""
-
-    def __init__(self, model: "Network", batch_size: int | None = None) -> None:
-        from pmfr.models import find_model
-
-        config = model.get_config()
-        spec = find_model(config["model"])
-        model.jit_compile = spec.uses_xla()
-        self.model, self._metadata = model, config["metadata"]
-        self.classes = ClassTable.from_dict(self._metadata["classes"])
-        self.sampler: Sampler = spec.sampler(**self._metadata["sampler"])
-        points = GPU_BATCH_POINTS if runtime.gpus() else CPU_BATCH_POINTS
-        self.batch_size = batch_size or max(1, points // self.sampler.points)
-
-    @classmethod
-    def load(
-        cls, model: str | Path | None, precision: str = "auto", batch_size: int | None = None, experiment: bool = False
-    ) -> "Segmenter":
-        """Only an `experiment` may load a model that was trained with a point order that leaks the labels."""
-        file = ModelFile(model)
-        with runtime.precision(precision), reading(file.path, "a pmfr model"):
-            from pmfr.models import Network
-
-            network = Network.from_config(file.config)
-            network.load_weights(file.path)
-        segmenter = cls(network, batch_size)
-        if segmenter.sampler.leaks_labels and not experiment:
-            raise PmfrError(f"{file.path}: was trained on a point order that leaks the labels, so it cannot predict")
-        return segmenter
+class Segmenter(Predictor):
+    labels_objects = False
 
     def predict(self, cloud: Source) -> np.ndarray:
         """The user's code for every point, in input order. A point with NaN coordinates gets -1."""
@@ -83,20 +47,6 @@ class Segmenter:
         next(cloud.chunks()).require_labels()
         for tile, index, _ in self._labelled_tiles(cloud):
             tally.add(tile.cloud.require_labels(), index)
-
-    def label_samples(self, samples: Iterable[Samples]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """For blocks that are already cut: their own values, and the predicted class indices in the same order."""
-        for inputs, values in mapped_ahead(self.sampler.batch, in_batches(samples, self.batch_size)):
-            yield values, self.logits(inputs).argmax(-1)
-
-    def logits(self, inputs: Inputs) -> np.ndarray:
-        """For up to `batch_size` samples. A short batch is filled up, since XLA compiles anew for every shape."""
-        arrays = inputs if isinstance(inputs, tuple) else (inputs,)
-        count = len(arrays[0])
-        if count < self.batch_size:
-            arrays = tuple(array[np.arange(self.batch_size) % count] for array in arrays)
-        with runtime.memory_advice("lower --batch-size"):
-            return np.asarray(self.model.predict_on_batch(list(arrays) if len(arrays) > 1 else arrays[0]))[:count]
 
     def _labelled_tiles(self, cloud: Source) -> Iterator[tuple[Tile, np.ndarray, np.ndarray]]:
         name = cloud.origin.name

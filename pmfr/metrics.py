@@ -55,6 +55,11 @@ class Scores:
     def f1(self) -> float:
         return self.mean("f1")
 
+    @property
+    def class_accuracy(self) -> float:
+        """Mean recall over the classes that the truth holds."""
+        return class_mean(np.where(self.confusion.any(1), self.per_class("recall"), np.nan), self.classes)
+
     def to_dict(self) -> dict[str, Any]:
         def number(value: float) -> float | None:
             return None if np.isnan(value) else float(value)

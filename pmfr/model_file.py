@@ -14,7 +14,8 @@ PACKAGED = Path(__file__).with_name("catenary.keras")
 
 
 class ModelFile:
-    def __init__(self, model: str | Path | None) -> None:
+    def __init__(self, model: str | Path | None, labels_objects: bool | None = False) -> None:
+        """`labels_objects` says whether a classifier or a segmenter is wanted, and None that either will do."""
         if model is None or (str(model) == "packaged" and not Path(model).exists()):
             model = PACKAGED
         self.path = Path(model, MODEL) if Path(model).is_dir() else Path(model)
@@ -30,6 +31,15 @@ class ModelFile:
                 raise PmfrError(f"{self.path}: has no classes or block recipe, as `pmfr train` did not make it")
             self.metadata: dict[str, Any] = self.config["metadata"]
             self.classes = ClassTable.from_dict(self.metadata["classes"])
+        if labels_objects is not None:
+            check_task(self.path, self.metadata.get("labels_objects", False), labels_objects)
+
+
+def check_task(model: object, labels_objects: bool, wanted: bool) -> None:
+    if labels_objects and not wanted:
+        raise PmfrError(f"{model}: gives one class to a whole object; use it with `pmfr classify`")
+    if wanted and not labels_objects:
+        raise PmfrError(f"{model}: labels each point, and `pmfr classify` needs a classifier such as pointnet2-gn")
 
 
 def model_name(model: str | None, init: str | Path | None) -> str:

@@ -109,7 +109,7 @@ def history_figure(history: Sequence[dict[str, Any]]) -> Figure:
     for axes in scores:
         for name, label, colour in zip(("val_miou", "val_oa"), ("mIoU", "OA"), PALETTE.split()[1:], strict=False):
             axes.plot(steps, 100 * np.array([row[name] for row in history], float), "o-", color=colour, label=label)
-        axes.set(xlabel="step", ylabel="on validation blocks (%)")
+        axes.set(xlabel="step", ylabel="on the validation split (%)")
         axes.legend()
     return figure
 

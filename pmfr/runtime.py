@@ -152,13 +152,21 @@ def for_fit(batches: Iterator[Any]) -> Any:
     return dataset.prefetch(1).with_options(options)
 
 
+def replicas() -> int:
+    """How many devices share the batch that is being computed."""
+    if start() != "tensorflow":
+        return 1
+    import tensorflow as tf
+
+    return int(tf.distribute.get_strategy().num_replicas_in_sync)
+
+
 def mean_across_devices(value: Any) -> Any:
     """So that batch norm sees the whole batch when devices share it."""
-    if start() == "tensorflow":
+    if replicas() > 1:
         import tensorflow as tf
 
-        replica = tf.distribute.get_replica_context()
-        if replica and replica.num_replicas_in_sync > 1:
+        if replica := tf.distribute.get_replica_context():
             return replica.all_reduce("MEAN", value)
     return value
 

@@ -3,6 +3,7 @@ import os
 import re
 import sys
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from runpy import run_module
 
@@ -10,6 +11,8 @@ import pytest
 from hypothesis import settings
 
 from data_prep import write_cloud
+from data_prep.blocks import BlockSampler
+from data_prep.objects import ObjectSampler
 from pmfr import runtime
 from tests.toy import toy_scene
 
@@ -82,6 +85,28 @@ def own_package(tmp_path):
         "SPEC = ModelSpec(build)\n"
     )
     return folder.parent
+
+
+@pytest.fixture
+def tiny_networks(monkeypatch):
+    """The scripts' own work is the same for any network, and each real one takes many seconds to compile."""
+    import keras
+
+    from pmfr.models import ModelSpec, registry
+
+    def build(of_objects, classes, points, channels, **options):
+        if options.get("rates") == [13]:
+            raise RuntimeError("unlucky")
+        samples = keras.Input((points, channels))
+        features = keras.layers.GlobalMaxPooling1D(keepdims=True)(samples) if of_objects else samples
+        return keras.Model(samples, keras.layers.Dense(classes, dtype="float32", name="logits")(features))
+
+    def find(name):
+        of_objects = registry.find_model(name).sampler.labels_objects
+        return ModelSpec(partial(build, of_objects), ObjectSampler if of_objects else BlockSampler, xla_on_cpu=False)
+
+    for module in ("pmfr.models", "pmfr.models.network"):
+        monkeypatch.setattr(f"{module}.find_model", find)
 
 
 @pytest.fixture(scope="session")

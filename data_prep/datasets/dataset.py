@@ -36,6 +36,7 @@ class Dataset(ABC):
     checksum: str
     description: str
     has_scenes: bool
+    holds_objects = False
 
     @abstractmethod
     def fit_sampler(self, kind: type[Sampler], wishes: dict[str, Any], demands: dict[str, Any]) -> Sampler:

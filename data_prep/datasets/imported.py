@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from data_prep.block_files import FILE_LIST, SCENE_LIST, BlockFiles, listed
+from data_prep.block_files import FILE_LIST, SCENE_LIST, BlockFiles, listed, listed_files
 from data_prep.blocks import BlockSampler
 from data_prep.classes import IGNORED, S3DIS, ClassTable
 from data_prep.datasets.dataset import Dataset, Scene, digest
@@ -102,5 +102,4 @@ class ImportedSet(Dataset):
 def _files_in(folder: Path) -> list[Path]:
     if not (folder / FILE_LIST).exists():
         return sorted(folder.glob("[!.]*.h5"), key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(9), path.name))
-    # The list's paths start from wherever its author stood, on any operating system.
-    return [folder / re.split(r"[/\\]", line)[-1] for line in listed(folder / FILE_LIST)]
+    return listed_files(folder / FILE_LIST)

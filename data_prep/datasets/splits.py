@@ -43,6 +43,7 @@ class Splitter:
         self._manifest = Path(choice) if choice and choice not in S3DIS_SPLITS else None
         if not choice and folder and (folder / MANIFEST).is_file():
             self._manifest = folder / MANIFEST
+        self.has_manifest = bool(self._manifest)
         self._listed = _read_manifest(self._manifest) if self._manifest else {}
 
     def place(self, name: str, folders: Sequence[str]) -> tuple[str, tuple[str, ...]]:

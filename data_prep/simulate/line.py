@@ -5,10 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from data_prep.cloud import UP
 from data_prep.simulate.design import Design, draw_design
 from data_prep.simulate.solids import Solids
 from data_prep.simulate.supports import Suspension, add_cantilever, add_mast, mast_point
-from data_prep.simulate.track import UP, Track, draw_alignment
+from data_prep.simulate.track import Track, draw_alignment
 from data_prep.simulate.wires import add_catenary, hanging
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from data_prep.classes import OCS, OTHERS
-from data_prep.simulate.track import UP
+from data_prep.cloud import UP
 
 ROD = np.dtype(
     [

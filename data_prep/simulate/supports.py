@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from data_prep.cloud import UP
 from data_prep.simulate.design import Design
 from data_prep.simulate.solids import Solids
-from data_prep.simulate.track import UP, Track
+from data_prep.simulate.track import Track
 
 MAST_WIDTH = 0.28
 

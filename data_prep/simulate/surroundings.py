@@ -4,9 +4,10 @@ from itertools import product
 
 import numpy as np
 
+from data_prep.cloud import UP
 from data_prep.simulate.railway import Railway
 from data_prep.simulate.solids import Solids
-from data_prep.simulate.track import RAIL_CENTRES, UP
+from data_prep.simulate.track import RAIL_CENTRES
 
 _RAIL_PROFILE = [
     # Across, up, size, and whether it is round: a 73 mm head with 13 mm corners, the web and the foot.

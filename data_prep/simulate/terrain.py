@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from data_prep.simulate.track import RAIL_CENTRES, UP, Alignment
+from data_prep.cloud import UP
+from data_prep.simulate.track import RAIL_CENTRES, Alignment
 
 WIDEST = 25.0
 _BALLAST, _SLEEPER = -0.22, -0.185

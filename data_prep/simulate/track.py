@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 RAIL_CENTRES = 1.505
-UP = np.array([0.0, 0.0, 1.0])
 
 
 class Alignment:

@@ -5,10 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from data_prep.cloud import UP
 from data_prep.simulate.design import Design
 from data_prep.simulate.solids import Solids
 from data_prep.simulate.supports import Suspension
-from data_prep.simulate.track import UP, Track
+from data_prep.simulate.track import Track
 
 _SHORTEST_DROPPER = 0.35
 _MISSED_DROPPERS = 0.08

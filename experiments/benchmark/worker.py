@@ -4,7 +4,7 @@ import resource
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,7 @@ from pmfr import runtime
 from pmfr.inference import Segmenter
 from pmfr.training.batches import Batches
 from pmfr.training.presets import PAPER, recipe_for
+from pmfr.training.run import compiled_network
 
 Tasks = dict[str, Callable[[], object]]
 
@@ -25,8 +26,7 @@ Tasks = dict[str, Callable[[], object]]
 def network(name: str, precision: str, blocks: str, points: str) -> Tasks:
     """A step and a prediction as the commands make them, on simulated blocks. Neighbour search counts."""
     runtime.start()
-    from pmfr.models import Network, find_model
-    from pmfr.training import loop
+    from pmfr.models import find_model
 
     sampler, scene = find_model(name).sampler(points=int(points)), simulate_scene(7, 0, False)[0]
     data, labels = map(
@@ -38,9 +38,8 @@ def network(name: str, precision: str, blocks: str, points: str) -> Tasks:
         np.ones(labels[chosen].shape, np.float32),
     )
     metadata = {"classes": OCS.to_dict(), "sampler": asdict(sampler)}
-    with runtime.precision(precision):
-        model = Network(name, len(OCS), sampler.points, sampler.channels, metadata=metadata)
-        loop.compile_model(model, loop.adam(PAPER, 1000), find_model(name).uses_xla())
+    config = {"model": name, "classes": len(OCS), "points": sampler.points, "channels": sampler.channels}
+    model = compiled_network(config | {"metadata": metadata}, replace(PAPER, precision=precision), 1000)
     segmenter = Segmenter(model)
     return {
         "train": lambda: model.train_on_batch(*sampler.batch(samples), weights),

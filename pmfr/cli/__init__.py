@@ -2,7 +2,7 @@
 
 import typer
 
-from pmfr.cli import data, doctor, models, railway
+from pmfr.cli import classify, data, doctor, models, railway
 from pmfr.cli.shell import run
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ simulate = typer.Typer(help="Simulate labelled railway scans.", no_args_is_help=
 simulate.command()(data.scenes)
 simulate.command()(railway.run)
 app.add_typer(simulate, name="simulate")
+app.add_typer(classify.app, name="classify")
 for command in (data.info, data.prepare, models.train, models.evaluate, models.predict, data.plot):
     app.command()(command)
 for further in (railway.extract, railway.survey, models.export, doctor.doctor):

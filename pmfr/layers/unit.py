@@ -1,4 +1,4 @@
-"""The unit of every network here: convolution with bias, batch norm, ReLU."""
+"""The unit of every network here: convolution with bias, batch or group norm, ReLU."""
 
 import math
 from collections.abc import Sequence
@@ -10,8 +10,10 @@ from keras import ops
 from pmfr import runtime
 from pmfr.layers.tensors import Shape, Tensor, float32, gram, product, windows
 
-MOMENTUM = 0.99
-EPSILON = 1e-3
+MOMENTUM = {"batch": 0.99, "torch-batch": 0.9}
+EPSILON = {"batch": 1e-3, "torch-batch": 1e-5, "group": 1e-5}
+"""Keras's batch norm, and PyTorch's batch and group norm, which the transmission-line paper used."""
+GROUPS = 32
 
 
 def narrowed(width: int, share: float) -> int:
@@ -19,11 +21,13 @@ def narrowed(width: int, share: float) -> int:
     return max(min(width, 32), round(width * share))
 
 
-def units(x: Tensor, widths: Sequence[int], share: float, name: str, from_coordinates: bool = False) -> Tensor:
+def units(
+    x: Tensor, widths: Sequence[int], share: float, name: str, from_coordinates: bool = False, norm: str = "batch"
+) -> Tensor:
     """A chain of units. One that reads coordinates stays in float32: bfloat16 has steps of 3 cm at 5 m."""
     for number, width in enumerate(widths, 1):
         dtype = "float32" if from_coordinates and number == 1 else None
-        x = Unit(narrowed(width, share), dtype=dtype, name=f"{name}_{number}")(x)
+        x = Unit(narrowed(width, share), norm=norm, dtype=dtype, name=f"{name}_{number}")(x)
     return x
 
 
@@ -40,11 +44,13 @@ class Unit(keras.Layer):
     - SHDA's output, as if its gates had been applied. They are applied to the kernel and the product instead.
     """
 
-    def __init__(self, width: int, size: int = 1, rate: int = 1, **kwargs: Any) -> None:
+    def __init__(self, width: int, size: int = 1, rate: int = 1, norm: str = "batch", **kwargs: Any) -> None:
         super().__init__(**kwargs)
         if width < 1 or rate < 1 or size % 2 == 0:
             raise ValueError(f"expected a positive width and rate and an odd size, received {width}, {rate}, {size}")
-        self.width, self.size, self.rate = width, size, rate
+        if norm not in EPSILON:
+            raise ValueError(f"expected a norm among {', '.join(EPSILON)}, received {norm!r}")
+        self.width, self.size, self.rate, self.norm = width, size, rate, norm
 
     def build(self, shape: Shape) -> None:
         def vector(name: str, start: str, **kwargs: Any) -> Tensor:
@@ -53,6 +59,8 @@ class Unit(keras.Layer):
         shape = (self.size, self.input_channels(shape), self.width)
         self.kernel = self.add_weight(shape, "glorot_uniform", name="kernel", autocast=False)
         self.bias, self.gamma, self.beta = vector("bias", "zeros"), vector("gamma", "ones"), vector("beta", "zeros")
+        if self.norm == "group":
+            return
         tracked: dict[str, Any] = {"trainable": False, "aggregation": "only_first_replica"}
         self.moving_mean = vector("moving_mean", "zeros", **tracked)
         self.moving_variance = vector("moving_variance", "ones", **tracked)
@@ -62,7 +70,10 @@ class Unit(keras.Layer):
         inputs = windows(inputs, self.size, self.rate) if self.size > 1 else inputs
         kernel = ops.reshape(self.kernel, (-1, self.width))
         projected = None
-        if not training:
+        if self.norm == "group":
+            projected = self.project(inputs, kernel)
+            mean, variance = _group_moments(projected, self.bias)
+        elif not training:
             mean, variance = self.moving_mean, self.moving_variance
         else:
             if ops.is_tensor(inputs) and self.width >= 4 * kernel.shape[0]:
@@ -71,8 +82,8 @@ class Unit(keras.Layer):
                 projected = self.project(inputs, kernel)
                 mean, variance = _moments(projected)
             mean = mean + self.bias
-            self._track(mean, variance)
-        scale = self.gamma * ops.rsqrt(variance + EPSILON)
+            self._track(mean, variance * self._variance_correction(inputs if projected is None else projected))
+        scale = self.gamma * ops.rsqrt(variance + EPSILON[self.norm])
         shift = self.beta + (self.bias - mean) * scale
         if projected is None:  # The statistics are known beforehand, so batch norm folds into the kernel.
             return ops.cast(ops.relu(self.project(inputs, kernel * scale) + shift), self.compute_dtype)
@@ -95,9 +106,16 @@ class Unit(keras.Layer):
         terms = [term if len(term.shape) == rank else term[:, None] for term in terms]
         return sum(terms[1:], terms[0])
 
+    def _variance_correction(self, x: Tensor) -> Tensor:
+        """PyTorch tracks the unbiased variance, which in a head at batch 2 is twice the batch's own."""
+        if self.norm == "batch":
+            return 1
+        count = float32(ops.shape(x)[0]) * math.prod(x.shape[1:-1]) * runtime.replicas()
+        return count / (count - 1)
+
     def _track(self, mean: Tensor, variance: Tensor) -> None:
         """The first batch replaces the start values. For 800 more, the averages keep up with fast-changing weights."""
-        rate = ops.maximum(1 - MOMENTUM, 8 / (8 + self.batches))
+        rate = ops.maximum(1 - MOMENTUM[self.norm], 8 / (8 + self.batches))
         for average, value in [(self.moving_mean, mean), (self.moving_variance, variance)]:
             average.assign(average + (value - average) * rate)
         self.batches.assign(self.batches + 1)
@@ -106,7 +124,7 @@ class Unit(keras.Layer):
         return (*max(_feature_shapes(shape), key=len)[:-1], self.width)
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"width": self.width, "size": self.size, "rate": self.rate}
+        return super().get_config() | {"width": self.width, "size": self.size, "rate": self.rate, "norm": self.norm}
 
 
 def _feature_shapes(shape: Shape) -> list[Shape]:
@@ -124,6 +142,25 @@ def _moments(x: Tensor) -> tuple[Tensor, Tensor]:
     rough = ops.stop_gradient(mean(blocks[:, :4]))
     rest = mean(blocks - rough)
     return rough + rest, ops.relu(mean(ops.square(blocks - rough)) - rest * rest)
+
+
+def _group_moments(x: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
+    """Of `x + bias`, over each sample's points and each group of channels. Narrowed layers have fewer groups."""
+    width = x.shape[-1]
+    groups = math.gcd(GROUPS if width >= 2 * GROUPS else GROUPS // 4, width)
+
+    def over_group(channels: Tensor) -> Tensor:
+        grouped = ops.mean(ops.reshape(channels, (-1, groups, width // groups)), 2)
+        return ops.repeat(grouped, width // groups, 1)
+
+    samples = ops.reshape(x, (-1, math.prod(x.shape[1:-1]), width))
+    rough = ops.stop_gradient(samples[:, :1])
+    rest = ops.mean(samples - rough, 1)
+    within, channel_mean = ops.relu(ops.mean(ops.square(samples - rough), 1) - rest * rest), rough[:, 0] + rest + bias
+    mean = over_group(channel_mean)
+    variance = over_group(within + ops.square(channel_mean - mean))
+    shape = (-1, *[1] * (len(x.shape) - 2), width)
+    return ops.reshape(mean, shape), ops.reshape(variance, shape)
 
 
 def _moments_from_input(x: Tensor, kernel: Tensor) -> tuple[Tensor, Tensor]:

@@ -25,6 +25,8 @@ class ModelSpec:
     sampler: type[Sampler] = BlockSampler
     xla_on_cpu: bool = True
     """False for a network that TensorFlow runs as fast on a CPU without the wait for compiling it."""
+    smallest_batch: int = 1
+    """Batch norm over one value for each sample needs two samples."""
 
     def uses_xla(self) -> bool:
         return self.xla_on_cpu or runtime.start() == "jax" or bool(runtime.gpus())
@@ -34,8 +36,12 @@ _BUILT_IN = {name: ModelSpec(partial(pmfr_net.build, variant)) for name, variant
 _BUILT_IN["spannet"] = ModelSpec(spannet.build, VoxelSampler, xla_on_cpu=False)
 
 
-def model_names() -> list[str]:
-    return [*_BUILT_IN, *sorted(entry_points(group=GROUP).names)]
+def model_names(labels_objects: bool | None = None) -> list[str]:
+    """All of them, or only the classifiers, or only the others."""
+    names = [*_BUILT_IN, *sorted(entry_points(group=GROUP).names)]
+    return [
+        name for name in names if labels_objects is None or find_model(name).sampler.labels_objects == labels_objects
+    ]
 
 
 def find_model(name: str) -> ModelSpec:

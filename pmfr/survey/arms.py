@@ -8,7 +8,8 @@ from scipy.optimize import least_squares
 from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
-from pmfr.survey.fitting import UP, best_line, from_line
+from data_prep.cloud import UP
+from pmfr.survey.fitting import best_line, from_line
 
 STEADY_ARM_SECTION = np.array([0.02, 0.04])
 """Its width and depth. Another section moves the fitted box, but hardly tilts it."""

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pmfr.survey.fitting import UP
+from data_prep.cloud import UP
 from pmfr.survey.supports import Row
 
 _TUBE_SIDES = 12

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-UP = np.array([0.0, 0.0, 1.0])
+from data_prep.cloud import UP
+
 _TUKEY = 4.0
 _LEAST_SCATTER = 0.001
 

@@ -11,7 +11,7 @@ from data_prep.classes import OTHERS
 from data_prep.corridor import Corridor, Stretch
 from data_prep.files import atomic
 from data_prep.scan import write_cloud
-from data_prep.workers import outcomes
+from data_prep.workers import all_results
 
 _LABEL = np.dtype([("tile", "i4"), ("row", "i8"), ("offset", "f4"), ("label", "i4")])
 
@@ -32,18 +32,15 @@ def write_tiles(folder: Path, corridor: Corridor, stored: dict[Stretch, Path], s
         file = corridor.files[number]
         name = file.stem + (f"~{number + 1}" if stems[file.stem] > 1 else "") + formats.writable_suffix(file)
         jobs.append((number, paths, folder / name))
-    for _, failure in outcomes(partial(_write_tile, corridor), jobs, scheduler):
-        if failure:
-            raise failure
+    list(all_results(partial(_write_tile, corridor), jobs, scheduler))
 
 
 def _write_tile(corridor: Corridor, job: tuple[int, list[Path], Path]) -> None:
     number, paths, target = job
     scan = corridor.options.open(corridor.files[number])
     labels = np.concatenate([np.zeros(0, _LABEL), *(each[each["tile"] == number] for each in map(np.load, paths))])
-    labels = labels[
-        np.argsort(-np.abs(labels["offset"]))
-    ]  # Where two tracks' boxes meet, the nearer has the last word.
+    # Where two tracks' boxes meet, the nearer has the last word.
+    labels = labels[np.argsort(-np.abs(labels["offset"]))]
     prediction = np.full(len(scan), OTHERS, np.int32)
     prediction[labels["row"]] = labels["label"]
     field = "survey_prediction" if "prediction" in scan.summary.fields else "prediction"

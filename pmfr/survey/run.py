@@ -17,7 +17,7 @@ from data_prep.datasets.sources import ReadOptions
 from data_prep.errors import PmfrError
 from data_prep.files import atomic, check_output, file_hash, read_json, write_json, write_text
 from data_prep.progress import log, progress_bar
-from data_prep.workers import outcomes
+from data_prep.workers import all_results
 from pmfr.inference import shared_segmenter
 from pmfr.model_file import ModelFile
 from pmfr.survey import drawings, labelled, report, tables
@@ -80,9 +80,7 @@ def survey(
         method = Method(file.path.resolve() if file else None, gauge, folder)
         stretches = corridor.stretches(_STRETCH)
         with progress_bar("measuring", len(stretches)) as advance:
-            for _, failure in outcomes(partial(_measure, corridor, method), stretches, scheduler):
-                if failure:
-                    raise failure
+            for _ in all_results(partial(_measure, corridor, method), stretches, scheduler):
                 advance(1)
         findings = [(each.track, read_json(_stored(method, each))) for each in stretches]
         result = tables.assemble(findings, corridor.routes[0], corridor.origin, allowed, corridor.broken)

@@ -15,7 +15,6 @@ from pmfr import runtime
 from pmfr.layers.tensors import Tensor
 from pmfr.training.batches import Batch
 from pmfr.training.checkpoint import Progress, restore_checkpoint, save_checkpoint
-from pmfr.training.presets import Recipe
 
 MOST_STEPS_BETWEEN_CHECKPOINTS = 500
 _TIMED_STEPS = (2, 10)
@@ -24,16 +23,6 @@ _TIMED_STEPS = (2, 10)
 def cross_entropy_in_bits(truth: Tensor, logits: Tensor) -> Tensor:
     """Equation 9."""
     return keras.ops.sparse_categorical_crossentropy(truth, logits, from_logits=True) / math.log(2)
-
-
-def adam(recipe: Recipe, steps: int) -> keras.Optimizer:
-    schedules, rate = keras.optimizers.schedules, recipe.learning_rate
-    if recipe.schedule == "exponential":
-        return keras.optimizers.Adam(schedules.ExponentialDecay(rate, max(1, steps - 1), 0.1))
-    warmup = steps // 30
-    if not warmup:
-        return keras.optimizers.Adam(schedules.CosineDecay(rate, steps, 0.01))
-    return keras.optimizers.Adam(schedules.CosineDecay(rate / 10, steps - warmup, 0.01, "cosine", rate, warmup))
 
 
 def compile_model(model: keras.Model, optimizer: keras.Optimizer, xla: bool = True) -> None:
@@ -53,7 +42,7 @@ def fit(
 ) -> Progress:
     """Train a compiled model to the last of `epoch_ends`, going on from `checkpoint` if that exists.
 
-    The first of `validate`'s scores picks the best epoch. Without `validate`, the latest counts.
+    The first of `validate`'s scores picks the best epoch. Among equals, or without `validate`, the latest counts.
     """
     progress, steps = restore_checkpoint(checkpoint, model), epoch_ends[-1]
     if progress.step:
@@ -89,7 +78,7 @@ def _end_epoch(progress: Progress, scores: dict[str, float], keep_best: Callable
     epoch = len(progress.history) + 1
     progress.history.append({"epoch": epoch, "step": progress.step, "seconds": progress.seconds, "loss": loss, **known})
     score = next(iter(known.values()), None)
-    if score is None or progress.best is None or score > progress.best:
+    if score is None or progress.best is None or score >= progress.best:
         progress.best = score
         keep_best()
     shown = "".join(f", {name} {100 * value:.1f}" for name, value in scores.items())

@@ -63,18 +63,33 @@ DEMO = replace(
 )
 PRESETS = {"demo": DEMO, "short": SHORT, "paper": PAPER}
 _SPANNET = replace(SHORT, points=8192, batch_size=4, steps=3000, learning_rate=1e-2, precision="float32")
+_PRE_TRAINING = replace(
+    PAPER, points=1024, block_size=None, batch_size=24, epochs=200, learning_rate=1e-3, schedule="stepped", augment=True
+)
+_FINE_TUNING = replace(_PRE_TRAINING, epochs=100, schedule="sgd")
+_SMALL_OBJECTS: dict[str, Any] = {"points": 256, "precision": "auto"}
 OWN_PRESETS = {
+    "pre-training": {
+        "demo": replace(_PRE_TRAINING, points=128, precision="auto", epochs=4, schedule="cosine"),
+        "short": replace(_PRE_TRAINING, **_SMALL_OBJECTS, epochs=20, schedule="cosine"),
+        "paper": _PRE_TRAINING,
+    },
+    "fine-tuning": {
+        "demo": replace(_FINE_TUNING, points=128, precision="auto", epochs=10, learning_rate=1e-2),
+        "short": replace(_FINE_TUNING, **_SMALL_OBJECTS, epochs=25, learning_rate=4e-3),
+        "paper": _FINE_TUNING,
+    },
     "spannet": {
         "demo": replace(_SPANNET, batch_size=2, steps=600, epochs=5, validation_points=250_000),
         "short": _SPANNET,
         "paper": replace(_SPANNET, batch_size=12, steps=30_000, epochs=30, validation_points=None),
-    }
+    },
 }
-"""For networks whose samples are not the paper's blocks."""
+"""For the two stages of a classifier, and for networks whose samples are not the paper's blocks."""
 
 
 def recipe_for(preset: str, model: str | None = None, **changes: Any) -> Recipe:
-    """A model's preset with some fields changed. A change of None changes nothing."""
+    """A model's or a stage's preset, with some fields changed. A change of None changes nothing."""
     if preset not in PRESETS:
         raise PmfrError(f"expected a preset among {', '.join(PRESETS)}, received {preset!r}")
     if unknown := changes.keys() - {field.name for field in fields(Recipe)}:

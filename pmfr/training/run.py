@@ -14,14 +14,15 @@ from data_prep.files import atomic, file_hash, write_csv
 from data_prep.progress import log
 from data_prep.sampler import Sampler
 from pmfr import runtime
-from pmfr.inference import Segmenter
 from pmfr.metrics import Scores, confusion_matrix
-from pmfr.model_file import ModelFile
+from pmfr.model_file import ModelFile, check_task
+from pmfr.predictor import Predictor
 from pmfr.training.batches import Batches
 from pmfr.training.folder import RunFolder
 from pmfr.training.presets import Recipe
 
 if TYPE_CHECKING:
+    from pmfr.models import Network
     from pmfr.training.checkpoint import Progress
 
 
@@ -43,8 +44,8 @@ def train_model(job: Job, dataset: Dataset, out: Path, overwrite: bool = False, 
         raise PmfrError(f"{dataset.root}: has no training scenes")
     if job.seed < 0:
         raise PmfrError(f"expected a seed of 0 or more, received {job.seed}")
-    init = ModelFile(job.init) if job.init else None
-    config, sampler = _plan(job, dataset, init)
+    init = ModelFile(job.init, dataset.holds_objects) if job.init else None
+    config, sampler = plan_network(job, dataset, init)
     settings = {
         "model": config["model"],
         "data": dataset.checksum,
@@ -64,7 +65,7 @@ def train_model(job: Job, dataset: Dataset, out: Path, overwrite: bool = False, 
     return folder.model
 
 
-def _plan(job: Job, dataset: Dataset, init: ModelFile | None) -> tuple[dict[str, Any], Sampler]:
+def plan_network(job: Job, dataset: Dataset, init: ModelFile | None) -> tuple[dict[str, Any], Sampler]:
     """The network's config, and its sampler. A fine-tuned model keeps its shape and its blocks."""
     runtime.start()
     from pmfr.models import find_model
@@ -78,14 +79,30 @@ def _plan(job: Job, dataset: Dataset, init: ModelFile | None) -> tuple[dict[str,
         demands |= {} if wishes["colour"] else {"colour": False}
         if job.model not in (None, name):
             raise PmfrError(f"{init.path}: is a {name} model, not {job.model}; leave out --model")
-    sampler = dataset.fit_sampler(find_model(name).sampler, wishes, demands)
-    metadata = {
+    spec = find_model(name)
+    check_task(name, spec.sampler.labels_objects, dataset.holds_objects)
+    if recipe.batch_size < spec.smallest_batch:
+        raise PmfrError(f"{name}: its batch norm needs a --batch-size of {spec.smallest_batch} or more")
+    sampler = dataset.fit_sampler(spec.sampler, wishes, demands)
+    metadata: dict[str, Any] = {
         "classes": dataset.classes.to_dict(),
         "sampler": asdict(sampler),
         "recipe_assumed": not dataset.has_scenes,
+        "labels_objects": dataset.holds_objects,
     }
     shape = {"model": name, "classes": len(dataset.classes), "points": sampler.points, "channels": sampler.channels}
     return shape | {"options": options, "metadata": metadata}, sampler
+
+
+def compiled_network(config: dict[str, Any], recipe: Recipe, steps: int, devices: int = 1) -> "Network":
+    from pmfr.models import Network, find_model
+    from pmfr.training import loop, optimisers
+
+    with runtime.precision(recipe.precision), runtime.on_devices(devices):
+        model = Network(**config)
+        xla = devices == 1 and find_model(config["model"]).uses_xla()
+        loop.compile_model(model, optimisers.optimiser(recipe, steps, model), xla)
+    return model
 
 
 def _train(
@@ -93,24 +110,22 @@ def _train(
 ) -> dict[str, Any]:
     import keras
 
-    from pmfr.models import Network, find_model
+    from pmfr.models import Network
     from pmfr.training import loop, transfer
 
     recipe, blocks = job.recipe, dataset.stored_samples(sampler, "train", cache)
     batches = Batches(blocks, sampler, len(dataset.classes), recipe, job.seed)
     epoch_ends = _epoch_ends(recipe, len(blocks))
     precision, devices = runtime.resolve_precision(recipe.precision), runtime.devices_sharing(recipe.batch_size)
-    log.info("%s on %s blocks (%s), in %s", config["model"], f"{len(blocks):,}", sampler.describe(), precision)
+    samples = f"{len(blocks):,} {'objects' if dataset.holds_objects else 'blocks'}"
+    log.info("%s on %s (%s), in %s", config["model"], samples, sampler.describe(), precision)
     keras.utils.set_random_seed(job.seed)
-    xla = devices == 1 and find_model(config["model"]).uses_xla()
+    model = compiled_network(config, recipe, epoch_ends[-1], devices)
+    # Validated and saved through a twin on one device, whose file then holds no optimiser state.
     with runtime.precision(precision):
-        with runtime.on_devices(devices):
-            model = Network(**config)
-            loop.compile_model(model, loop.adam(recipe, epoch_ends[-1]), xla)
-        # Validated and saved through a twin on one device, whose file then holds no optimiser state.
-        twin = Segmenter(Network(**config))
+        twin = Predictor(Network(**config))
     if job.init:
-        source = Segmenter.load(job.init, "float32")
+        source = Predictor.load(job.init, "float32")
         transfer.copy_weights(source.model, source.classes, model, dataset.classes)
     validation = dataset.stored_samples(sampler, "val", cache) if dataset.split("val") else None
     if not validation:
@@ -133,7 +148,7 @@ def _epoch_ends(recipe: Recipe, blocks: int) -> list[int]:
 
 
 def _validator(
-    twin: Segmenter, weights: Callable[[], list[np.ndarray]], blocks: BlockFiles, recipe: Recipe
+    twin: Predictor, weights: Callable[[], list[np.ndarray]], blocks: BlockFiles, recipe: Recipe
 ) -> Callable[[], dict[str, float]]:
     """Scores on the sampled points of the validation blocks, or of a fixed random share of them."""
     most = max(1, recipe.validation_points // twin.sampler.points) if recipe.validation_points else len(blocks)
@@ -144,7 +159,8 @@ def _validator(
         samples = (blocks.read(chosen[start : start + 64]) for start in range(0, len(chosen), 64))
         confusions = [confusion_matrix(*pair, len(twin.classes)) for pair in twin.label_samples(samples)]
         scores = Scores(np.sum(confusions, 0), twin.classes)
-        return {"val_miou": scores.miou, "val_oa": scores.oa}
+        by_iou = {"val_miou": scores.miou, "val_oa": scores.oa}
+        return {"val_oa": scores.oa} | by_iou if twin.sampler.labels_objects else by_iou
 
     return validate
 

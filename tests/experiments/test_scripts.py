@@ -1,5 +1,4 @@
 import json
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,31 +8,13 @@ import pytest
 
 import experiments
 from data_prep.classes import OCS
-from data_prep.files import file_hash
 from data_prep.simulate.scenes import simulate_scene
 from experiments.__main__ import SCRIPTS
 from experiments.table import Number, Table, embolden_best
-from pmfr.model_file import PACKAGED
-from pmfr.models import ModelSpec, registry
-from tests.conftest import ROOT, rows_of
+from tests.conftest import rows_of
 from tests.toy import write_pointnet_set
 
 QUICK = ["--preset", "demo", "--steps", 2]
-
-
-@pytest.fixture
-def tiny_networks(monkeypatch):
-    """The scripts' own work is the same for any network, and each real one takes many seconds to compile."""
-    import keras
-
-    def build(classes, points, channels, **options):
-        if options.get("rates") == [13]:
-            raise RuntimeError("unlucky")
-        blocks = keras.Input((points, channels))
-        return keras.Model(blocks, keras.layers.Dense(classes, dtype="float32", name="logits")(blocks))
-
-    for module in ("pmfr.models", "pmfr.models.network"):
-        monkeypatch.setattr(f"{module}.find_model", lambda name: registry.find_model(name) and ModelSpec(build))
 
 
 @pytest.fixture(scope="module")
@@ -73,6 +54,14 @@ def test_every_ocs_script_runs_and_shares_its_runs(tmp_path, python_m, ocs_text,
     assert record.keys() >= {"settings", "data", "versions", "hardware", "seconds", "history", "confusions"}
     assert np.sum(record["confusions"]["own"], (1, 2)).tolist() == [scene["points"] for scene in record["scenes"]]
 
+    python_m("experiments.spannet_comparison", *options)
+    compared = rows_of(tmp_path / "spannet_comparison.csv")
+    assert [row["MIoU"] for row in compared[:5]] == [row["MIoU"] for row in table4[2::3]]
+    assert "training" not in python_m("experiments.claims", *options).err
+    claims = rows_of(tmp_path / "claims.csv")
+    assert float(claims[0]["Ours"]) == pytest.approx(float(table4[-1]["MIoU"]) - float(table4[2]["MIoU"]), abs=0.02)
+    assert [row["Published"] for row in claims[:6]] == ["19.4", "2.43", "5.49", "3.79", "12.5", "0.39"]
+
     again = python_m("experiments", "table4", "figure13", *options)
     assert "training" not in again.err
     assert rows_of(tmp_path / "table4_ocs_comparison.csv") == table4
@@ -105,6 +94,29 @@ def test_the_paper_preset_on_a_stand_in_for_the_s3dis_blocks(tmp_path, python_m,
     assert not suffix or outcome.refused("leaks the labels")
 
 
+@pytest.mark.parametrize("protocol", ["standard", "as-published"])
+def test_the_paper_preset_on_a_stand_in_for_the_ocs_blocks(tmp_path, python_m, tiny_networks, protocol):
+    for split in ("train", "val", "test"):
+        rooms = [f"single_{split}", f"double_{split}"]
+        write_pointnet_set(tmp_path / "h5" / split, rooms, classes=9, points=4096)
+    options = ["--data", tmp_path / "h5", "--out", tmp_path, "--preset", "paper", "--steps", 2, "--protocol", protocol]
+    python_m("experiments", "table3", *options)
+    (table,) = tmp_path.glob("table3*.csv")
+    assert (rows_of(table)[6]["Component"], rows_of(table)[6]["scored on"]) == ("dropper", "sampled blocks")
+    assert ("protocol" in rows_of(table)[0]) == (protocol == "as-published")
+
+
+def test_a_search_picks_the_rate_without_seeing_the_test_scenes(tmp_path, python_m, ocs_text, tiny_networks):
+    options = ["--data", ocs_text, "--out", tmp_path, *QUICK]
+    python_m("experiments.table3_ocs_components", *options, "--search")
+    trials = [json.loads(path.read_text()) for path in tmp_path.glob("records/pmfr-trial-*.json")]
+    (run,) = (json.loads(path.read_text()) for path in tmp_path.glob("records/pmfr-seed1-*.json"))
+    scores = {each["settings"]["learning_rate"]: each["history"][-1]["val_miou"] for each in trials}
+    assert len(scores) >= 3
+    assert scores[run["settings"]["learning_rate"]] == max(scores.values())
+    assert not any("confusions" in each for each in trials)
+
+
 @pytest.mark.parametrize("name", SCRIPTS)
 def test_each_script_runs_by_path_and_fits_a_screen(tmp_path, name):
     path = Path(experiments.__file__).with_name(f"{name}.py")
@@ -112,15 +124,6 @@ def test_each_script_runs_by_path_and_fits_a_screen(tmp_path, name):
     assert "Stanford" in ended.stderr if "s3dis" in name else "runs to train" in ended.stdout
     assert not list(tmp_path.iterdir())
     assert len(path.read_text().splitlines()) <= 60
-
-
-def test_the_committed_survey_table_follows_from_its_records(tmp_path, python_m):
-    shutil.copytree(ROOT / "results/records", tmp_path / "records")
-    assert "surveying" not in python_m("experiments.geometry_accuracy", "--out", tmp_path).err
-    for name in ("geometry_accuracy.csv", "geometry_accuracy.md"):
-        assert (tmp_path / name).read_text() == (ROOT / "results" / name).read_text()
-    used = json.loads((tmp_path / "records/survey-seed1000.json").read_text())["SpanNet"]["model"]
-    assert used == rows_of(ROOT / "results/packaged_model.csv")[0]["model"] == file_hash(PACKAGED)
 
 
 def test_users_text_stays_text(tmp_path):

@@ -11,10 +11,11 @@ import pytest
 
 import pmfr
 from data_prep.classes import ClassTable
+from data_prep.objects import object_points
 from pmfr import layers
 from pmfr.models import Network, find_model, model_names
 from pmfr.training.loop import compile_model
-from tests.toy import toy_scene
+from tests.toy import toy_object, toy_scene
 
 # Trainable parameters for 9 channels, with the number of classes that they are stated for.
 PARAMETERS = {
@@ -35,14 +36,23 @@ PARAMETERS = {
     "mff-a": (13, 1_907_183 + 9_651 + 983_104),
     # Our own network: the count guards the packaged model's weights.
     "spannet": (9, 374_105),
+    # For 3 channels. The paper's own has no published count: PointNet++ SSG's, with the narrower head.
+    "pointnet2-ssg": (40, 1_475_688),
+    "pointnet-classifier": (40, 3_480_049),
+    "pointnet2-bn": (40, 1_108_968),
+    "pointnet2-gn": (40, 1_108_968),
 }
 
 
 def small_batch(name):
-    """A narrow model, and eight blocks of the toy scene with their class indices."""
-    shape = {"points": 256} if name == "spannet" else {"points": 64, "block_size": 4}
-    sampler, classes, scene = find_model(name).sampler(**shape), ClassTable.from_names("abc"), toy_scene(0, 900)
-    samples = sampler.labelled_samples(scene, np.unique(scene.labels, return_inverse=True)[1], training=True)
+    """A narrow model, and eight blocks of the toy scene, or eight toy objects, with their class indices."""
+    kind, classes = find_model(name).sampler, ClassTable.from_names("abc")
+    if kind.labels_objects:
+        sampler, kinds = kind(points=32), ["line", "tower", "ground"]
+        samples = [sampler.sample(object_points(toy_object(kinds[seed % 3], seed)), seed % 3) for seed in range(8)]
+    else:
+        sampler, scene = kind(points=256) if name == "spannet" else kind(points=64, block_size=4), toy_scene(0, 900)
+        samples = sampler.labelled_samples(scene, np.unique(scene.labels, return_inverse=True)[1], training=True)
     data, labels = map(np.concatenate, zip(*samples, strict=True))
     metadata = {"classes": classes.to_dict(), "sampler": asdict(sampler), "recipe_assumed": False}
     keras.utils.set_random_seed(0)
@@ -64,7 +74,7 @@ def test_the_parameter_count(name):
     classes, count = PARAMETERS[name]
     model = pmfr.build_model(name, classes=classes, points=4096, channels=find_model(name).sampler.channels)
     assert isinstance(model, keras.Function)
-    assert model.output_shape == (None, 4096, classes)
+    assert model.output_shape == (None, 1 if find_model(name).sampler.labels_objects else 4096, classes)
     assert sum(np.prod(weight.shape) for weight in model.trainable_weights) == count
 
 

@@ -13,7 +13,7 @@ import pytest
 import pmfr
 from data_prep import Cloud, PmfrError, write_cloud
 from pmfr import hardware, runtime
-from pmfr.training.loop import adam
+from pmfr.training.optimisers import optimiser
 from pmfr.training.presets import PAPER
 from tests.toy import GROUND, POLE, WIRE, toy_scene, write_pointnet_set
 
@@ -135,7 +135,7 @@ def test_somebody_elses_hdf5_trains_as_it_is(tmp_path, cli):
 def test_the_paper_preset_is_the_papers_recipe():
     assert (PAPER.points, PAPER.batch_size, PAPER.epochs, PAPER.precision) == (4096, 12, 100, "float32")
     assert not (PAPER.class_weights or PAPER.augment)
-    optimizer = adam(PAPER, steps=1000)
+    optimizer = optimiser(PAPER, 1000, model=None)
     assert float(optimizer.learning_rate) == pytest.approx(1e-4)
     optimizer.iterations.assign(999)
     assert float(optimizer.learning_rate) == pytest.approx(1e-5)

@@ -1,0 +1,60 @@
+import json
+
+import numpy as np
+import pytest
+
+from data_prep.classes import ClassTable
+from experiments.records import Result
+from experiments.search import search
+from experiments.verdicts import Difference, Term
+from pmfr.training.presets import SHORT
+
+
+@pytest.fixture
+def term(tmp_path):
+    def of(name, hits, last_gain=0.0):
+        """From each seed's right answers, out of 1,000, in each scene."""
+        paths = [tmp_path / f"{name}{seed}.json" for seed in range(len(hits))]
+        for path, own in zip(paths, hits, strict=True):
+            record = {
+                "format_version": 1,
+                "classes": ClassTable.from_names("ab").to_dict(),
+                "scenes": [{"tags": []}] * len(own),
+                "confusions": {"own": [[[int(each), 1000 - int(each)], [0, 0]] for each in own]},
+                "history": [{"step": step, "val_miou": 0.5 + last_gain * (step == 10)} for step in range(1, 11)],
+            }
+            path.write_text(json.dumps(record))
+        return Term(Result(paths), lambda scores: scores.oa)
+
+    return of
+
+
+@pytest.mark.parametrize(
+    ("lead", "last_gain", "verdict"),
+    [
+        (20, 0, "supported"),
+        (-20, 0, "contradicted"),
+        (20, 0.01, "supported"),
+        (20, 0.03, "not converged"),
+        ([[40], [20], [0]], 0, "within noise"),
+        ([300, -200, 0, -20], 0, "within noise"),
+    ],
+)
+def test_the_rule(term, lead, last_gain, verdict):
+    """Scenes and seeds differ far more than the networks do, and pairing takes that out."""
+    base = np.array([[300, 500, 600, 400]]) + np.array([[0], [90], [-70]])
+    found = Difference.between([term("a", base + lead)], [term("b", base, last_gain)])
+    assert (found.mean, found.verdict) == (pytest.approx(np.mean(lead) / 10), verdict)
+
+
+def test_one_seed_gives_a_difference_and_no_verdict(term):
+    found = Difference.between([term("a", [[900, 800]])], [term("b", [[100, 200]])])
+    assert (found.mean, found.interval, found.verdict) == (pytest.approx(70), None, "needs 3 seeds")
+
+
+@pytest.mark.parametrize(
+    ("best", "tried"),
+    [(2e-3, [6.7e-4, 2e-3, 6e-3]), (0.018, [2e-3, 6e-3, 0.018, 0.054]), (1e-9, [7.4e-5, 2.2e-4, 6.7e-4, 2e-3, 6e-3])],
+)
+def test_the_search_goes_on_until_its_best_rate_is_not_at_an_edge(best, tried):
+    assert list(search(SHORT, lambda trials: [-abs(np.log(each.learning_rate / best)) for each in trials])) == tried
