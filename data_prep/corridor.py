@@ -12,10 +12,9 @@ import numpy as np
 from data_prep import formats
 from data_prep.boxes import KEPT, between, kept_points
 from data_prep.cloud import Origin
-from data_prep.datasets.dataset import digest
 from data_prep.datasets.sources import ReadOptions, find_files
 from data_prep.errors import PmfrError, reading
-from data_prep.files import atomic, read_json, write_json
+from data_prep.files import atomic, digest, read_json, write_json
 from data_prep.progress import log, progress_bar
 from data_prep.routes import BEYOND_THE_ENDS, Route, routes_of
 from data_prep.scan import Scan

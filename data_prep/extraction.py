@@ -10,8 +10,7 @@ import numpy as np
 from data_prep.boxes import WIDTH, between, overhead
 from data_prep.cloud import Cloud, Origin
 from data_prep.corridor import Corridor, Stretch, open_corridor
-from data_prep.datasets.prepare import SOURCE_FILE
-from data_prep.datasets.sources import ReadOptions
+from data_prep.datasets.sources import SOURCE_FILE, ReadOptions
 from data_prep.errors import PmfrError
 from data_prep.files import atomic, check_output, write_json
 from data_prep.scan import write_cloud

@@ -1,4 +1,4 @@
-"""Farthest-point sampling and neighbour search on coordinates. Their indices are inputs of the networks."""
+"""Farthest-point sampling, neighbour search and clustering on coordinates, all of which give indices."""
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -35,3 +35,9 @@ def interpolation(xyz: np.ndarray, queries: np.ndarray) -> tuple[np.ndarray, np.
     indices, distances = nearest(xyz, queries, 3)
     weights = 1 / np.maximum(distances**2, 1e-10)
     return indices, (weights / weights.sum(1, keepdims=True)).astype(np.float32)
+
+
+def clusters(values: np.ndarray, gap: float, fewest: int = 1) -> list[np.ndarray]:
+    """The rows of each run of values that has no larger gap."""
+    order = np.argsort(values)
+    return [rows for rows in np.split(order, np.flatnonzero(np.diff(values[order]) > gap) + 1) if len(rows) >= fewest]

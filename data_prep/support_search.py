@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.ndimage import maximum_filter, maximum_filter1d
 
+from data_prep.neighbours import clusters
+
 _SLAB, _CELL = 0.5, 0.1
 _HALF_WIDTH, _LOW, _HIGH = 2.6, 4.6, 8.6
 _APART = 7
@@ -23,6 +25,5 @@ def find_supports(kept: np.ndarray) -> list[float]:
     nearby = maximum_filter(occupied, 5)
     alone = occupied & ~np.roll(nearby, _APART, 0) & ~np.roll(nearby, -_APART, 0)
     reach = maximum_filter1d(alone.any(2), 2, axis=0).sum(1) * _CELL
-    along = np.sort(kept["along"][alone[cells] & (reach[slab] >= _NARROWEST)])
-    groups = np.split(along, np.flatnonzero(np.diff(along) > _SAME_SUPPORT) + 1)
-    return [float(np.quantile(group, [0.2, 0.8]).mean()) for group in groups if len(group)]
+    along = kept["along"][alone[cells] & (reach[slab] >= _NARROWEST)]
+    return [float(np.quantile(along[rows], [0.2, 0.8]).mean()) for rows in clusters(along, _SAME_SUPPORT)]

@@ -157,6 +157,5 @@ def _augmented(data: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, 
     stretch = np.diag(rng.uniform(0.9, 1.1, 3) * rng.uniform(0.9, 1.1))
     stretch[:2, 2] = rng.normal(0, 0.01, 2)
     light = rng.uniform(0.8, 1.2) * rng.uniform(0.95, 1.05, 3) * (rng.random() > 0.2)
-    return (data[:, :3] @ _rotation(rng.uniform(0, 2 * np.pi)) @ stretch).astype(np.float32), np.float32(light) * data[
-        :, 3:
-    ]
+    xyz = data[:, :3] @ _rotation(rng.uniform(0, 2 * np.pi)) @ stretch
+    return xyz.astype(np.float32), np.float32(light) * data[:, 3:]

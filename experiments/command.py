@@ -28,7 +28,7 @@ def open_study(
     batch_size: int | None = None,
     learning_rate: float | None = None,
     search: Annotated[bool, typer.Option("--search", help="Choose learning rates on validation data.")] = False,
-    precision: Annotated[str | None, typer.Option(help="auto, float32, bfloat16 or float16.")] = None,
+    precision: shell.PresetPrecision = None,
     classes: shell.Classes = None,
     split: shell.Split = None,
     label_field: shell.LabelField = None,

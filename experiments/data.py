@@ -6,13 +6,13 @@ from pathlib import Path
 
 from data_prep.classes import OCS, S3DIS, ClassTable, read_classes
 from data_prep.datasets import is_dataset, open_dataset
-from data_prep.datasets.dataset import Dataset, digest
+from data_prep.datasets.dataset import Dataset
 from data_prep.datasets.prepare import prepare
 from data_prep.datasets.sources import ReadOptions
 from data_prep.datasets.splits import s3dis_area
 from data_prep.errors import PmfrError
 from data_prep.fields import UnnamedColumnsError
-from data_prep.files import file_hash
+from data_prep.files import digest, file_hash
 from data_prep.progress import log
 from data_prep.simulate.scenes import SINGLE_ARM_POINTS, TABLE_1, describe_simulation, simulate_scenes
 from experiments.recorded import RecordedSet, record_set

@@ -7,13 +7,14 @@ from typing import Annotated, Any
 import numpy as np
 import typer
 
-from data_prep.files import read_json
+from data_prep.files import file_hash
 from data_prep.progress import log
 from data_prep.simulate import VERSION
 from experiments.geometry_runs import LENGTH, MFF_A_STEPS, QUANTITIES, Condition, record_of, trained_mff_a
+from experiments.records import read_record
 from experiments.table import Number, Row, Table
 from pmfr.cli import shell
-from pmfr.model_file import PACKAGED
+from pmfr.model_file import PACKAGED, ModelFile
 
 USUAL = [Condition(points, 5, cant) for points in (40, 80) for cant in (0, 150)]
 CONDITIONS = [*USUAL, Condition(15, 5, None), Condition(55, 10, None), Condition(55, 20, None)]
@@ -29,11 +30,12 @@ def main(
     work: Annotated[Path | None, typer.Option(metavar="DIR", help="By default OUT/work.")] = None,
 ) -> None:
     labellers = {"true labels": lambda: None, "SpanNet": lambda: PACKAGED}
-    labellers["MFF-A"] = lambda: mff_a or trained_mff_a(work or out / "work")
-    records = []
+    labellers["MFF-A"] = lambda: ModelFile(mff_a or trained_mff_a(work or out / "work")).path
+    records, given = [], f"-{file_hash(ModelFile(mff_a).path)}" if mff_a else ""
     for number, condition in enumerate(CONDITIONS):
         seeds = range(FIRST_SEED + 100 * number, FIRST_SEED + 100 * number + runs)
-        records.append([read_json(record_of(condition, seed, labellers, out / "records")) for seed in seeds])
+        paths = {seed: out / "records" / f"survey-seed{seed}{given}.json" for seed in seeds}
+        records.append([read_record(record_of(condition, seed, labellers, path)) for seed, path in paths.items()])
     groups = [(condition.cells(), own) for condition, own in zip(CONDITIONS, records, strict=True)]
     groups.insert(0, (["40 and 80", "5", "0 and 150"], list(chain(*records[: len(USUAL)]))))
     rows: list[Row] = [

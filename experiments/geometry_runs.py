@@ -18,12 +18,12 @@ from data_prep.progress import log
 from data_prep.routes import routes_of
 from data_prep.simulate.run import SimulatedRun
 from data_prep.simulate.scanner import WIRE_POINTS_A_METRE
+from experiments.records import FORMAT_VERSION
 from pmfr import runtime
 from pmfr.survey.gauge import Gauge
 from pmfr.survey.run import with_labels
 from pmfr.survey.stretch import measure_stretch
 
-FORMAT_VERSION = 1
 LENGTH = 400
 MFF_A_STEPS = 2000
 _TRUTH_AND_INTERVAL = {
@@ -49,11 +49,8 @@ class Condition(NamedTuple):
         return [f"{self.points:g}", f"{self.noise:g}", "varies" if self.cant is None else f"{self.cant:g}"]
 
 
-def record_of(
-    condition: Condition, seed: int, labellers: Mapping[str, Callable[[], Path | None]], folder: Path
-) -> Path:
+def record_of(condition: Condition, seed: int, labellers: Mapping[str, Callable[[], Path | None]], path: Path) -> Path:
     """A run is simulated and measured only if its record is missing."""
-    path = folder / f"survey-seed{seed}.json"
     if path.exists():
         return path
     log.info("surveying seed %d: %s", seed, condition)

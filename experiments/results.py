@@ -11,7 +11,7 @@ import typer
 
 from data_prep.files import write_text
 from data_prep.progress import log
-from experiments import geometry_accuracy
+from experiments import geometry_accuracy, packaged_model
 from experiments.command import run_script
 from experiments.data import Data
 from experiments.runner import NotRecorded
@@ -72,8 +72,8 @@ def main(
             make(folder, seeds, trains=True)
     for folder in FOLDERS:
         make(folder, SEEDS, trains=False)
-    if any(out.glob("records/survey-*.json")):
-        geometry_accuracy.main(out, work=work)
+    geometry_accuracy.main(out, work=work)
+    packaged_model.main(out)
     with suppress(FileNotFoundError):
         include_tables(out / "README.md")
 

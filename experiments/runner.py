@@ -6,9 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from data_prep.datasets.dataset import digest
 from data_prep.errors import PmfrError
-from data_prep.files import write_json
+from data_prep.files import digest, write_json
 from data_prep.progress import duration, log
 from data_prep.workers import outcomes
 from experiments.cost import estimated_seconds

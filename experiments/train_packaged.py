@@ -9,8 +9,8 @@ import numpy as np
 import typer
 
 from data_prep.classes import IGNORED, OCS, OTHERS
-from data_prep.datasets.dataset import Dataset, Scene, digest
-from data_prep.files import atomic
+from data_prep.datasets.dataset import Dataset, Scene
+from data_prep.files import atomic, digest
 from data_prep.sampler import Sampler, Samples
 from data_prep.simulate import VERSION
 from data_prep.simulate.varied import varied_scene

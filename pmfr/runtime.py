@@ -1,5 +1,6 @@
 """Starting Keras, and all that depends on its backend. No other module imports TensorFlow or JAX."""
 
+import gc
 import os
 import sys
 import tempfile
@@ -26,7 +27,7 @@ def start() -> str:
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     hardware.keep_freed_memory()
-    with _start_up_lines_hidden():
+    with _start_up_lines_hidden(), _without_collecting():
         import keras
 
         backend = str(keras.backend.backend())
@@ -46,6 +47,19 @@ def _compile_once_with(flags: str) -> None:
     os.environ["XLA_FLAGS"] = f"{flags} {own}".strip()
     tf.function(tf.negative, jit_compile=True, autograph=False)(tf.constant(1.0))
     os.environ["XLA_FLAGS"] = own
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """The import makes a million objects that never die. Going through them again and again costs over a second."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        if was_enabled:
+            gc.enable()
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import pytest
 from data_prep import read_cloud, write_cloud
 from pmfr.survey.limits import read_limits
 from tests.conftest import ROOT, examples, rows_of
-from tests.toy import toy_scene, write_pointnet_set
+from tests.toy import toy_scene, write_modelnet, write_objects, write_pointnet_set
 
 
 def test_the_walk_through_runs(tmp_path, monkeypatch, cli):
@@ -44,7 +44,12 @@ def test_every_script_command_is_understood(tmp_path, monkeypatch, python_m):
     write_pointnet_set(tmp_path / "s3dis", ["Area_1_office_1", "Area_2_office_1", "Area_6_office_1"], classes=13)
     for seed, split in enumerate(["train", "val", "test"]):
         write_cloud(f"ocs/{split}/{seed}.laz", toy_scene(seed))
-    for line in "".join(examples("docs/reproducing.md", "sh")).splitlines():
+    write_objects(tmp_path / "objects", ["line", "tower"], 12)
+    write_modelnet(tmp_path / "modelnet40", "hdf5")
+    write_objects(tmp_path / "scans", ["line", "tower"], 12)
+    lines = "".join(examples("docs/reproducing.md", "sh")[:2] + examples("docs/classifying.md", "sh")[1:]).splitlines()
+    for line in lines:
+        line += " --modelnet modelnet40" * ("scans/" in line)  # The public scans are not here.
         assert "runs to train" in python_m(*shlex.split(line, comments=True)[2:], "--dry-run").out
 
 

@@ -1,7 +1,5 @@
 """What training and scoring need from a data set, whether it holds scenes or only blocks."""
 
-import hashlib
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +8,7 @@ from typing import Any
 
 from data_prep.block_files import BlockFiles, write_blocks
 from data_prep.classes import ClassTable
-from data_prep.files import atomic
+from data_prep.files import atomic, digest
 from data_prep.progress import tracked
 from data_prep.sampler import Sampler, Samples
 
@@ -23,10 +21,6 @@ class Scene:
     split: str
     tags: tuple[str, ...]
     points: int
-
-
-def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
 class Dataset(ABC):

@@ -11,10 +11,10 @@ import numpy as np
 from data_prep.block_files import FILE_LIST, SCENE_LIST, BlockFiles, listed, listed_files
 from data_prep.blocks import BlockSampler
 from data_prep.classes import IGNORED, S3DIS, ClassTable
-from data_prep.datasets.dataset import Dataset, Scene, digest
+from data_prep.datasets.dataset import Dataset, Scene
 from data_prep.datasets.splits import Splitter, describe_splits, s3dis_area
 from data_prep.errors import PmfrError, reading
-from data_prep.files import file_hash
+from data_prep.files import digest, file_hash
 from data_prep.progress import log
 from data_prep.sampler import Sampler, Samples
 

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from data_prep.classes import ClassTable, class_key
-from data_prep.datasets.dataset import Dataset, Scene, digest
+from data_prep.datasets.dataset import Dataset, Scene
 from data_prep.datasets.modelnet import is_modelnet, read_modelnet
 from data_prep.datasets.sources import find_files
 from data_prep.datasets.splits import Splitter, describe_splits, split_named
 from data_prep.errors import PmfrError
+from data_prep.files import digest
 from data_prep.objects import ObjectSampler, object_points, read_object
 from data_prep.progress import log, tracked
 from data_prep.sampler import Sampler, Samples

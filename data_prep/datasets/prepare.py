@@ -13,17 +13,21 @@ from data_prep.blocks import BlockSampler
 from data_prep.classes import ClassTable, read_classes
 from data_prep.cloud import Cloud, bounds
 from data_prep.curve import millimetres, morton_codes
-from data_prep.datasets.dataset import Scene, digest
+from data_prep.datasets.dataset import Scene
 from data_prep.datasets.prepared import FORMAT_VERSION, INDEX, SCENES, PreparedSet
-from data_prep.datasets.sources import Found, ReadOptions, classes_from_file_names, find_scenes
+from data_prep.datasets.sources import (
+    CLASSES_FILE,
+    SOURCE_FILE,
+    Found,
+    ReadOptions,
+    classes_from_file_names,
+    find_scenes,
+)
 from data_prep.datasets.splits import Splitter, describe_splits
 from data_prep.errors import PmfrError
-from data_prep.files import atomic, check_output, read_json, write_json
+from data_prep.files import atomic, check_output, digest, read_json, write_json
 from data_prep.progress import log, tracked
 from data_prep.tiles import tiles
-
-CLASSES_FILE = "classes.toml"
-SOURCE_FILE = "source.json"
 
 
 @dataclass(frozen=True)

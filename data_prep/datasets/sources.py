@@ -17,6 +17,7 @@ from data_prep.progress import log
 from data_prep.scan import Scan, Source
 
 GEOMETRY, TRAJECTORY = "geometry.csv", "trajectory.txt"
+CLASSES_FILE, SOURCE_FILE = "classes.toml", "source.json"
 _NOT_SCANS = re.compile(
     rf"\..*|readme.*|licen[cs]e.*|.*alignmentangle\.txt|__macosx|{MANIFEST}|{GEOMETRY}|{TRAJECTORY}", re.I
 )

@@ -9,8 +9,7 @@ import numpy as np
 
 from data_prep.classes import OCS
 from data_prep.cloud import Cloud
-from data_prep.datasets.prepare import CLASSES_FILE, SOURCE_FILE
-from data_prep.datasets.sources import GEOMETRY, TRAJECTORY
+from data_prep.datasets.sources import CLASSES_FILE, GEOMETRY, SOURCE_FILE, TRAJECTORY
 from data_prep.errors import PmfrError
 from data_prep.files import atomic, check_output, write_csv, write_json, write_text
 from data_prep.progress import tracked

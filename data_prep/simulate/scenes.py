@@ -8,8 +8,7 @@ import numpy as np
 
 from data_prep.classes import OCS
 from data_prep.cloud import Cloud
-from data_prep.datasets.prepare import CLASSES_FILE, SOURCE_FILE
-from data_prep.datasets.sources import GEOMETRY
+from data_prep.datasets.sources import CLASSES_FILE, GEOMETRY, SOURCE_FILE
 from data_prep.errors import PmfrError
 from data_prep.files import atomic, check_output, write_csv, write_json, write_text
 from data_prep.progress import tracked
@@ -49,9 +48,8 @@ def _colours(chainage: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     light = rng.uniform(5, 20) if rng.random() < 0.15 else rng.uniform(70, 190)
     clouds = 1 + 0.2 * np.sin(chainage / rng.uniform(2, 12) + rng.uniform(0, 2 * np.pi))
     grey = light * clouds * rng.normal(1, 0.15, len(chainage))
-    return np.clip(grey[:, None] * rng.uniform(0.85, 1.15, 3) + rng.normal(0, 3, (len(grey), 3)), 0, 255).astype(
-        np.uint8
-    )
+    rgb = grey[:, None] * rng.uniform(0.85, 1.15, 3) + rng.normal(0, 3, (len(grey), 3))
+    return rgb.clip(0, 255).astype(np.uint8)
 
 
 def simulate_scenes(

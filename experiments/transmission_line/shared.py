@@ -8,10 +8,11 @@ from urllib.parse import quote
 
 import typer
 
-from data_prep.datasets.dataset import Dataset, digest
+from data_prep.datasets.dataset import Dataset
 from data_prep.datasets.modelnet import is_modelnet
 from data_prep.datasets.objects import ObjectSet
 from data_prep.errors import PmfrError
+from data_prep.files import digest
 from experiments.data import Data
 from experiments.records import UNSEEN, Result
 from experiments.runs import Run

@@ -2,11 +2,11 @@
 
 import typer
 
-from pmfr.cli import classify, data, doctor, models, railway
+from pmfr.cli import classify, data, doctor, evaluate, export, predict, railway, train
 from pmfr.cli.shell import run
 
 app = typer.Typer(
-    help="Segment LiDAR scans of overhead lines, and measure their geometry.",
+    help="Segment LiDAR scans of overhead lines, measure their geometry, and classify objects.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -17,9 +17,9 @@ simulate.command()(data.scenes)
 simulate.command()(railway.run)
 app.add_typer(simulate, name="simulate")
 app.add_typer(classify.app, name="classify")
-for command in (data.info, data.prepare, models.train, models.evaluate, models.predict, data.plot):
+for command in (data.info, data.prepare, train.train, evaluate.evaluate, predict.predict, data.plot):
     app.command()(command)
-for further in (railway.extract, railway.survey, models.export, doctor.doctor):
+for further in (railway.extract, railway.survey, export.export, doctor.doctor):
     app.command()(further)
 
 

@@ -11,7 +11,7 @@ import typer
 from data_prep.errors import PmfrError
 from data_prep.files import check_output, write_csv, write_rows
 from data_prep.progress import log
-from pmfr.cli.shell import AsJson, ColumnNames, Overwrite, Precision, Preset, for_each
+from pmfr.cli.shell import AsJson, ColumnNames, Overwrite, Precision, Preset, PresetPrecision, for_each
 from pmfr.metrics import Scores
 from pmfr.model_file import ModelFile
 from pmfr.training.presets import recipe_for
@@ -38,7 +38,7 @@ def train(
     seed: int = 1,
     up: Up = "z",
     columns: ColumnNames = None,
-    precision: Annotated[str | None, typer.Option(help="auto, float32, bfloat16 or float16.")] = None,
+    precision: PresetPrecision = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Pre-train a classifier or, with --init, fine-tune one."""

@@ -19,6 +19,8 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an existin
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Precision = Annotated[str, typer.Option(help="auto, float32, bfloat16 or float16.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler that shares these folders.")]
+BatchSize = Annotated[int | None, typer.Option(min=1, help="Blocks a batch.")]
+PresetPrecision = Annotated[str | None, typer.Option(help="auto, float32, bfloat16 or float16.")]
 Preset = Annotated[str, typer.Option(help="demo, short or paper.")]
 
 

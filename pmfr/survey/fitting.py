@@ -74,9 +74,3 @@ def from_line(xyz: np.ndarray, point: np.ndarray, direction: np.ndarray) -> tupl
     """How far each point is along a line, and away from it."""
     along = (xyz - point) @ direction
     return along, np.linalg.norm(xyz - point - along[:, None] * direction, axis=1)
-
-
-def clusters(values: np.ndarray, gap: float, fewest: int) -> list[np.ndarray]:
-    """The rows of each run of values that has no larger gap."""
-    order = np.argsort(values)
-    return [rows for rows in np.split(order, np.flatnonzero(np.diff(values[order]) > gap) + 1) if len(rows) >= fewest]

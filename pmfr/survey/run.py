@@ -12,10 +12,9 @@ from data_prep.boxes import WIDTH, between, overhead
 from data_prep.classes import OCS, OTHERS, ClassTable
 from data_prep.cloud import Cloud, Origin
 from data_prep.corridor import Corridor, Stretch, open_corridor
-from data_prep.datasets.dataset import digest
 from data_prep.datasets.sources import ReadOptions
 from data_prep.errors import PmfrError
-from data_prep.files import atomic, check_output, file_hash, read_json, write_json, write_text
+from data_prep.files import atomic, check_output, digest, file_hash, read_json, write_json, write_text
 from data_prep.progress import log, progress_bar
 from data_prep.workers import all_results
 from pmfr.inference import shared_segmenter

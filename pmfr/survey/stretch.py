@@ -91,10 +91,8 @@ def _span(
     span = between(above, start + _CLEAR_OF_ARMS, end - _CLEAR_OF_ARMS)
     span = span[np.abs(span["offset"]) < FARTHEST_STAGGER + 0.5]
     frame = Frame.facing(*route.at((start + end) / 2))
-    wires, (low, high) = (
-        contact_wires(span, frame),
-        (frame.local(route.at(each)[0])[0] for each in np.clip(owned, start, end)),
-    )
+    wires = contact_wires(span, frame)
+    low, high = (frame.local(route.at(each)[0])[0] for each in np.clip(owned, start, end))
     for wire in wires:
         first, last = max(low, wire.seen[0] - 2 * _CLEAR_OF_ARMS), min(high, wire.seen[-1] + 2 * _CLEAR_OF_ARMS)
         if first < last:

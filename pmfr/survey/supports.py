@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from data_prep.classes import OCS, OTHERS
-from data_prep.neighbours import nearest
+from data_prep.neighbours import clusters, nearest
 from pmfr.survey.arms import Rod, fit_cylinder, fit_steady_arm, slope_by_icp
-from pmfr.survey.fitting import Frame, clusters, from_line
+from pmfr.survey.fitting import Frame, from_line
 from pmfr.survey.gauge import COVERAGE, Gauge
 from pmfr.survey.rails import NotMeasured, Rails
 from pmfr.survey.wires import ContactWire

@@ -6,7 +6,8 @@ import numpy as np
 
 from data_prep.classes import OCS
 from data_prep.cloud import UP
-from pmfr.survey.fitting import Fit, Frame, best_line, clusters, from_line, powers, robust_fit
+from data_prep.neighbours import clusters
+from pmfr.survey.fitting import Fit, Frame, best_line, from_line, powers, robust_fit
 
 CONTACT, MESSENGER, DROPPER = (OCS.names.index(name) for name in ("contact wire", "catenary wire", "dropper"))
 MOST_WIRES = 4

@@ -18,7 +18,7 @@ def test_the_committed_tables_follow_from_their_records(tmp_path, python_m):
 
     def tables(folder):
         files = [path for suffix in ("csv", "md", "tex") for path in folder.rglob(f"*.{suffix}")]
-        return {path.relative_to(folder): path.read_text() for path in files if path.stem != "packaged_model"}
+        return {path.relative_to(folder): path.read_text() for path in files}
 
     assert tables(out) == tables(RESULTS)
     assert all((RESULTS / figure.relative_to(out)).exists() for figure in out.rglob("*.png"))

@@ -23,9 +23,12 @@ def test_every_script_runs_from_one_pre_training_for_each_network(tmp_path, pyth
     assert (tmp_path / "figure5_objects.png").exists()
 
     shutil.rmtree(tmp_path / "work")
-    next(tmp_path.glob("records/pointnet2-ssg-seed1-*")).unlink()
-    python_m("experiments.transmission_line.table4_comparison", *options)
-    assert len(list(tmp_path.glob("records/pointnet2-ssg-seed1-*"))) == 2
+    next(path for path in tmp_path.glob("records/pointnet2-ssg-*") if "ModelNet" not in path.read_text()).unlink()
+    logged = python_m("experiments.transmission_line.table4_comparison", *options).err
+    assert [line.split(", ")[1] for line in logged.splitlines() if line.startswith("training")] == [
+        "modelnet",
+        "objects",
+    ]
 
 
 def test_the_tables_need_real_data(python_m):
