@@ -20,7 +20,8 @@ POINTS = 512
 """Every object has exactly this many, so that their number says nothing of the sensor."""
 TOWER_SPLITS = ("train", "train", "test", "train", "train", "val", "train", "test", "train")
 URBAN_SPLITS = ("train", "val", "train", "train", "test", "train")
-POWERLINE_SPLITS = {"12BZ1_21": "train", "12DN1_11": "val", "07CZ2_14": "test"}
+POWERLINE_SPLITS = {"12BZ1_21": "train", "12DN1_11": "train", "07CZ2_14": "test"}
+"""The first has towers and no trees, and the second the reverse. With both, training has every class from AHN."""
 STREET_CODES = {"line": [1100, 1101, 1102, 1105], "ground": range(1200, 1207), "vegetation": [1300, 1304, 1305, 1306]}
 
 

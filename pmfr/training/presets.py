@@ -66,18 +66,18 @@ _SPANNET = replace(SHORT, points=8192, batch_size=4, steps=3000, learning_rate=1
 _PRE_TRAINING = replace(
     PAPER, points=1024, block_size=None, batch_size=24, epochs=200, learning_rate=1e-3, schedule="stepped", augment=True
 )
-_FINE_TUNING = replace(_PRE_TRAINING, epochs=100, schedule="sgd")
-_SMALL_OBJECTS: dict[str, Any] = {"points": 256, "precision": "auto"}
+_SHORT_PRE_TRAINING = replace(_PRE_TRAINING, points=256, epochs=20, schedule="cosine", precision="auto")
+_SHORT_FINE_TUNING = replace(_SHORT_PRE_TRAINING, epochs=15, learning_rate=5e-4)
 OWN_PRESETS = {
     "pre-training": {
-        "demo": replace(_PRE_TRAINING, points=128, precision="auto", epochs=4, schedule="cosine"),
-        "short": replace(_PRE_TRAINING, **_SMALL_OBJECTS, epochs=20, schedule="cosine"),
+        "demo": replace(_SHORT_PRE_TRAINING, points=128, epochs=4),
+        "short": _SHORT_PRE_TRAINING,
         "paper": _PRE_TRAINING,
     },
     "fine-tuning": {
-        "demo": replace(_FINE_TUNING, points=128, precision="auto", epochs=10, learning_rate=1e-2),
-        "short": replace(_FINE_TUNING, **_SMALL_OBJECTS, epochs=25, learning_rate=4e-3),
-        "paper": _FINE_TUNING,
+        "demo": replace(_SHORT_FINE_TUNING, points=128, epochs=5),
+        "short": _SHORT_FINE_TUNING,
+        "paper": replace(_PRE_TRAINING, epochs=100, schedule="sgd"),
     },
     "spannet": {
         "demo": replace(_SPANNET, batch_size=2, steps=600, epochs=5, validation_points=250_000),
