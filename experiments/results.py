@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from data_prep.errors import PmfrError
 from data_prep.files import write_text
 from data_prep.progress import log
 from experiments import geometry_accuracy, packaged_model
@@ -50,6 +51,8 @@ def main(
     work: Annotated[Path, typer.Option(metavar="DIR", help="Scenes, blocks and models.")] = Path("runs/results"),
     scheduler: shell.Scheduler = None,
 ) -> None:
+    if not (train or (out / "records").is_dir()):
+        raise PmfrError(f"{out}: holds no records; run this in a checkout of pmfr, or pass --train")
     given = {"s3dis": s3dis, "street": street, "transmission_line": objects}
     data = {
         name: Data(path and path.absolute(), "short", work.absolute(), recorded=out / name / "records")
@@ -70,10 +73,12 @@ def main(
     for seeds in range(1, 1 + SEEDS * train):
         for folder in (name for name in FOLDERS if name == "." or given[name]):
             make(folder, seeds, trains=True)
-    for folder in FOLDERS:
+    for folder in (name for name in FOLDERS if given.get(name) or (out / name / "records").is_dir()):
         make(folder, SEEDS, trains=False)
-    geometry_accuracy.main(out, work=work)
-    packaged_model.main(out)
+    if train or any(out.glob("records/survey-*")):
+        geometry_accuracy.main(out, work=work)
+    if train or any(out.glob("records/packaged-*")):
+        packaged_model.main(out)
     with suppress(FileNotFoundError):
         include_tables(out / "README.md")
 

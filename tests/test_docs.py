@@ -53,6 +53,12 @@ def test_every_script_command_is_understood(tmp_path, monkeypatch, python_m):
         assert "runs to train" in python_m(*shlex.split(line, comments=True)[2:], "--dry-run").out
 
 
+def test_the_version_is_the_changelogs_and_the_citations(cli):
+    version = cli("--version").out.split()[1]
+    assert re.search(r"## (\S+)", (ROOT / "CHANGELOG.md").read_text())[1] == version
+    assert f"\nversion: {version}\n" in (ROOT / "CITATION.cff").read_text()
+
+
 def test_links_and_named_source_files_exist():
     for page in [ROOT / "README.md", ROOT / "results/README.md", *ROOT.glob("docs/*.md")]:
         text = page.read_text()

@@ -10,6 +10,7 @@ import pytest
 import pmfr
 from data_prep.datasets import open_dataset
 from experiments.records import Result
+from tests.toy import toy_object
 
 VERSIONS = sorted(Path(__file__).with_name("stored").iterdir())
 
@@ -30,3 +31,13 @@ def test_a_stored_run_folder_is_recognised_as_finished(stored, tmp_path):
         stored / "set", run, preset="demo", steps=settings["steps"], width=settings["width"], precision="float32"
     )
     assert (run / "model.keras").read_bytes() == (stored / "run/model.keras").read_bytes()
+
+
+@pytest.mark.parametrize("stored", VERSIONS, ids=lambda path: path.name)
+def test_a_stored_classifier_still_knows_its_objects(stored):
+    classifier = pmfr.load_classifier(stored / "classifier.keras", "float32")
+    assert [classifier.predict(toy_object(kind, 77))[0] for kind in classifier.classes.names] == [
+        "ground",
+        "line",
+        "tower",
+    ]

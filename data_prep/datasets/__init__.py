@@ -5,6 +5,7 @@ from pathlib import Path
 from data_prep.classes import ClassTable
 from data_prep.datasets.dataset import Dataset
 from data_prep.datasets.imported import ImportedSet
+from data_prep.datasets.modelnet import is_modelnet
 from data_prep.datasets.prepared import INDEX, PreparedSet
 from data_prep.errors import PmfrError
 
@@ -16,6 +17,8 @@ def is_dataset(path: Path) -> bool:
 def open_dataset(path: str | Path, classes: ClassTable | None = None, split: str | None = None) -> Dataset:
     """Open a prepared set, or somebody else's HDF5 blocks, for which `classes` and `split` may be given."""
     path = Path(path)
+    if is_modelnet(path):
+        raise PmfrError(f"{path}: holds whole objects; use it with `pmfr classify`")
     if not is_dataset(path):
         cause = "is not a prepared set; run `pmfr prepare` on it first" if path.exists() else "no such folder"
         raise PmfrError(f"{path}: {cause}")

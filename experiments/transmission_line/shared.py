@@ -59,7 +59,7 @@ class ModelNetData(_RealData):
         root = self._folder()
         found = [each for each in [root, *sorted(root.glob("modelnet*"), reverse=True)] if is_modelnet(each)]
         if not found:
-            raise PmfrError(f"{root}: is not ModelNet and holds no modelnet* folder; give ModelNet's own folder")
+            raise PmfrError(f"{root}: is not ModelNet and holds no modelnet* folder; name ModelNet's with --modelnet")
         return ObjectSet(found[0])
 
 

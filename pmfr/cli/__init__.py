@@ -1,5 +1,8 @@
 """The `pmfr` command. Each command imports what it needs when it runs, so that `--help` answers at once."""
 
+from importlib.metadata import version
+from typing import Annotated
+
 import typer
 
 from pmfr.cli import classify, data, doctor, evaluate, export, predict, railway, train
@@ -21,6 +24,21 @@ for command in (data.info, data.prepare, train.train, evaluate.evaluate, predict
     app.command()(command)
 for further in (railway.extract, railway.survey, export.export, doctor.doctor):
     app.command()(further)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"pmfr {version('pmfr')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
