@@ -8,6 +8,10 @@ class PmfrError(Exception):
     """Something that the user can put right. The message is one line that names the cause."""
 
 
+class DivergedError(PmfrError):
+    """Training gave NaN."""
+
+
 @contextmanager
 def reading(path: object, kind: str) -> Iterator[None]:
     """Name the file in whatever a parser raises: each library has its own exceptions for a damaged one."""

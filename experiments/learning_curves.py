@@ -5,8 +5,8 @@ from contextlib import suppress
 from experiments import table6_deca, table7_shda, table8_pcrm
 from experiments.command import script
 from experiments.comparison import FIVE_NETWORKS
-from experiments.records import Result
-from experiments.runner import Listed, NotRecorded
+from experiments.records import NotRecorded, Result
+from experiments.runner import Listed
 from experiments.runs import Run
 from experiments.study import Study
 from experiments.table import Number, Row

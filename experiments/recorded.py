@@ -10,7 +10,7 @@ from data_prep.datasets.dataset import Dataset, Scene
 from data_prep.errors import PmfrError
 from data_prep.files import write_json
 from data_prep.sampler import Sampler, Samples
-from experiments.records import FORMAT_VERSION, read_record
+from experiments.records import FORMAT_VERSION, NotRecorded, read_record
 
 
 def record_set(path: Path, dataset: Dataset) -> None:
@@ -21,6 +21,8 @@ def record_set(path: Path, dataset: Dataset) -> None:
 
 class RecordedSet(Dataset):
     def __init__(self, path: Path) -> None:
+        if not path.exists():
+            raise NotRecorded
         stored = read_record(path)
         self.root, self.classes = path, ClassTable.from_dict(stored["classes"])
         self.description, self.checksum, self.has_scenes = (

@@ -17,6 +17,10 @@ UNSEEN = "unseen-source"
 """The tag of test objects that are scored apart from the rest."""
 
 
+class NotRecorded(Exception):
+    """A record is missing, and may not be made."""
+
+
 def read_record(path: Path) -> dict[str, Any]:
     record: dict[str, Any] = read_json(path)
     with reading(path, "a run record"):

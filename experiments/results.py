@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,7 +14,7 @@ from data_prep.progress import log
 from experiments import geometry_accuracy, packaged_model
 from experiments.command import run_script
 from experiments.data import Data
-from experiments.runner import NotRecorded
+from experiments.records import NotRecorded
 from experiments.study import Study
 from experiments.transmission_line import SCRIPTS as CLASSIFIER_SCRIPTS
 from pmfr.cli import shell
@@ -79,7 +78,7 @@ def main(
         geometry_accuracy.main(out, work=work)
     if train or any(out.glob("records/packaged-*")):
         packaged_model.main(out)
-    with suppress(FileNotFoundError):
+    if (out / "README.md").exists():
         include_tables(out / "README.md")
 
 
@@ -87,6 +86,9 @@ def include_tables(page: Path) -> None:
     """Put each table that the page names, as in `<!-- claims.md -->`, between that mark and `<!-- end -->`."""
 
     def included(mark: re.Match[str]) -> str:
+        if not (page.parent / mark[1]).exists():
+            log.warning("%s: names %s, which was not made", page, mark[1])
+            return mark[0]
         table = (page.parent / mark[1]).read_text(encoding="utf-8").partition("\n\n")[2]
         return f"<!-- {mark[1]} -->\n{table}<!-- end -->"
 

@@ -14,7 +14,7 @@ from experiments.cost import estimated_seconds
 from experiments.data import Data
 from experiments.isolated import in_own_process
 from experiments.pace import measure_pace
-from experiments.records import Result, read_record
+from experiments.records import NotRecorded, Result, read_record
 from experiments.runs import Planned, Run, carry_out
 from experiments.search import search
 from pmfr.training.presets import Recipe, recipe_for
@@ -23,10 +23,6 @@ from pmfr.training.run import Job
 
 class Listed(Exception):
     """A dry run ends its script here."""
-
-
-class NotRecorded(Exception):
-    """A record is missing, and the runner may not train."""
 
 
 @dataclass
@@ -100,7 +96,8 @@ class Runner:
         return Planned(record, job, self.data, run.test_orders, trial, start)
 
     def _pre_training(self, model: str, data: Data) -> Planned:
-        runner, run = replace(self, data=data), Run(model, stage="pre-training")
+        changes = {name: value for name, value in self.changes.items() if name in ("steps", "precision")}
+        runner, run = replace(self, data=data, changes=changes), Run(model, stage="pre-training")
         return runner._planned(run, runner.recipe(run), 1)
 
     def _finish(self, plan: list[Planned]) -> None:
@@ -124,7 +121,7 @@ class Runner:
             cost = duration(sum(seconds.values()))
             log.info("%d of %d runs to train: about %s on two CPU cores", len(seconds), len(starts + plan), cost)
             self._train(starts)
-            self._train(missing)
+            self._train([replace(each, start=None) for each in missing])  # A worker has no use for that data.
 
     def _check_splits(self) -> None:
         for split in ["test", *["val"] * self.searches]:

@@ -10,6 +10,7 @@ from data_prep.blocks import BlockSampler
 from data_prep.datasets.dataset import Dataset, Scene
 from data_prep.datasets.objects import ObjectSet
 from data_prep.datasets.prepared import PreparedSet
+from data_prep.errors import DivergedError
 from data_prep.files import atomic, write_json
 from experiments.data import Data
 from experiments.records import FORMAT_VERSION
@@ -65,15 +66,21 @@ class Planned:
         job = self.job
         own = [f"{name} {value}" for name, value in (job.options | job.sampling).items()]
         if not self.data.simulated and self.data.dataset.holds_objects:
-            own += [self.data.name, f"batch {job.recipe.batch_size}", *["pre-trained"] * bool(self.start)]
+            own += [self.data.name, f"batch {job.recipe.batch_size}", *["pre-trained"] * bool(job.init)]
         last = f"trial at {job.recipe.learning_rate:g}" if self.trial else f"seed {job.seed}"
         return ", ".join([str(job.model), *own, last])
 
 
 def carry_out(planned: Planned) -> None:
     dataset, folder = planned.data.dataset, planned.model.parent
-    train_model(planned.job, dataset, folder, cache=planned.data.work / "blocks")
-    record = {key: value for key, value in RunFolder(folder).record().items() if key != "finished"}
+    diverged: dict[str, Any] = {}
+    try:
+        train_model(planned.job, dataset, folder, cache=planned.data.work / "blocks")
+    except DivergedError:
+        if not planned.trial:
+            raise
+        diverged["history"] = [{"val_miou": None}]  # For the search, that is a result.
+    record = {key: value for key, value in RunFolder(folder).record().items() if key != "finished"} | diverged
     record["format_version"] = FORMAT_VERSION
     record["data"] = {"description": dataset.description, "checksum": dataset.checksum}
     if not planned.trial:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from data_prep.errors import PmfrError
 from experiments.command import script
 from experiments.comparison import WITH_SPANNET
 from experiments.cost import steps_in
@@ -20,6 +21,8 @@ def main(
     study: Study,
     minutes: Annotated[int | None, typer.Option(min=1, help="Equal time on two cores, not the preset's steps.")] = None,
 ) -> None:
+    if not study.data.has_scenes:
+        raise PmfrError(f"{study.data.path}: holds only blocks, and SpanNet needs whole scenes")
     runs = timed = [Run(model) for model in WITH_SPANNET]
     if minutes:
         study = replace(study, name=f"{study.name}_{minutes}min")

@@ -66,5 +66,6 @@ def machine(record: dict[str, Any]) -> str:
 
 
 def _lengths(records: list[dict[str, Any]]) -> str:
-    unit = "steps" if records[0]["settings"]["steps"] else "epochs"
-    return f"{' or '.join(f'{count:,}' for count in sorted({each['settings'][unit] for each in records}))} {unit}"
+    lengths = [(each["settings"]["steps"], each["settings"]["epochs"]) for each in records]
+    by_unit = {"steps": {n for n, _ in lengths if n}, "epochs": {n for steps, n in lengths if not steps}}
+    return " or ".join(f"{' or '.join(f'{n:,}' for n in sorted(own))} {unit}" for unit, own in by_unit.items() if own)

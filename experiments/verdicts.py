@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from experiments.records import Result
-from experiments.runner import Listed, NotRecorded
+from experiments.records import NotRecorded, Result
+from experiments.runner import Listed
 from experiments.study import Study
 from experiments.table import Number, Row
 from pmfr.metrics import Scores
@@ -17,8 +17,9 @@ RESAMPLES = 1000
 LAST_SHARE = 0.2
 COLUMNS = ["Claim", "Measure", "Published", "Ours", "95% interval", "Seeds", "Late gain", "Verdict"]
 NOTE = (
-    "A positive difference is what the claim says. The interval is a half-width over seeds and test scenes. "
-    "Late gain is what the last fifth of training added to the best validation score. "
+    "A positive difference is what the claim says. The interval is a half-width over seeds and test scenes, "
+    "to which a kind of scene with only one adds nothing. Late gain is what the last fifth of training added to the "
+    "best validation score; where it is n/a, convergence is unchecked. "
     "Published differences are from the paper's own data and recipe."
 )
 
@@ -53,7 +54,8 @@ class Difference:
             return np.sum([t.per_seed(counts) for t in ahead], 0) - np.sum([t.per_seed(counts) for t in behind], 0)
 
         resampled = _resampled_scenes([" ".join(scene["tags"]) for scene in ahead[0].result.records[0]["scenes"]])
-        error = np.nanstd([per_seed(counts).mean() for counts in resampled])
+        means = np.array([per_seed(counts).mean() for counts in resampled])
+        error = np.nanstd(means) if np.isfinite(means).any() else np.nan
         gain = max(_late_gain(term.result) for term in [*ahead, *behind])
         return cls(per_seed(np.ones(resampled.shape[1], int)).tolist(), float(error), gain)
 
@@ -75,6 +77,8 @@ class Difference:
 
     @property
     def verdict(self) -> str:
+        if np.isnan(self.mean):
+            return "no such test scenes"
         if (interval := self.interval) is None:
             return f"needs {FEWEST_SEEDS} seeds"
         if (self.late_gain or 0) > max(abs(self.mean), interval):
@@ -108,17 +112,21 @@ def claims_table(study: Study, claims: Sequence[Claim], note: str = "") -> None:
 
 
 def _resampled_scenes(kinds: list[str]) -> np.ndarray:
-    """How often each scene is drawn in each resample. Every kind of scene keeps its number."""
-    rng, counts = np.random.default_rng(0), np.zeros((RESAMPLES, len(kinds)), int)
+    """The weight of each scene in each resample, drawn within each kind of scene.
+
+    Drawing one fewer and scaling up (Rao and Wu) keeps the variance of a small kind from being too low.
+    """
+    rng, counts = np.random.default_rng(0), np.ones((RESAMPLES, len(kinds)))
     for kind in sorted(set(kinds)):
-        own = np.flatnonzero(np.array(kinds) == kind)
-        counts[:, own] = rng.multinomial(len(own), np.full(len(own), 1 / len(own)), RESAMPLES)
+        if (size := len(own := np.flatnonzero(np.array(kinds) == kind))) > 1:
+            counts[:, own] = rng.multinomial(size - 1, np.full(size, 1 / size), RESAMPLES) * size / (size - 1)
     return counts
 
 
 def _late_gain(result: Result) -> float:
+    """NaN without a validation split."""
     gains = []
     for steps, scores in result.curves():
         early = scores[steps <= (1 - LAST_SHARE) * steps[-1]]
         gains.append(scores.max() - (early.max() if len(early) else 0))
-    return float(np.nan_to_num(np.mean(gains)))
+    return float(np.mean(gains))

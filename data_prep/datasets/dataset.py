@@ -40,6 +40,10 @@ class Dataset(ABC):
     def samples(self, scene: Scene, sampler: Sampler) -> Iterator[Samples]:
         """The scene's samples, with class indices as their values."""
 
+    def model_facts(self) -> dict[str, Any]:
+        """What a model that is trained on this set stores about it."""
+        return {}
+
     def replace_classes(self, classes: ClassTable) -> None:
         self.classes, self.checksum = classes, digest([self.checksum, classes.to_dict()])
 

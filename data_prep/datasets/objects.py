@@ -1,9 +1,10 @@
 """A set of whole objects: a folder with one subfolder for each class, or ModelNet."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -30,16 +31,17 @@ class ObjectSet(Dataset):
 
     has_scenes = holds_objects = True
 
-    def __init__(self, root: Path, up: str = "z", columns: str | None = None) -> None:
+    def __init__(self, root: Path, up: str = "z", columns: str | None = None, split: str | None = None) -> None:
         if not root.is_dir():
             raise PmfrError(f"{root}: no such folder")
         self.root, self.scenes, self._aligned = root, [], is_modelnet(root)
         self._objects: dict[str, np.ndarray] = {}
+        self._test_is_drawn = False
         if self._aligned:
-            for split, name, cloud in read_modelnet(root):
-                self._add(Scene(cloud.origin.name, split, (), len(cloud)), name, object_points(cloud, "y"))
+            for listed_in, name, cloud in read_modelnet(root):
+                self._add(Scene(cloud.origin.name, listed_in, (), len(cloud)), name, object_points(cloud, "y"))
         else:
-            self._read_folders(up, columns)
+            self._read_folders(up, columns, Splitter(root, split))
         if not self.split("val") and len(self.split("train")) >= FEWEST_FOR_VALIDATION:
             self._hold_out("val", TEST_SHARE, TEST_SHARE + VALIDATION_SHARE)
         spellings = {class_key(scene.tags[0]): scene.tags[0] for scene in self.scenes}
@@ -48,13 +50,22 @@ class ObjectSet(Dataset):
         contents = [[asdict(scene), self._lot(scene)] for scene in self.scenes]
         self.checksum = digest([contents, self.classes.names])
         splits = describe_splits((scene.split, ()) for scene in self.scenes)
-        log.info("%s: %d classes; objects: %s", root, len(self.classes), splits)
+        log.info("%s: objects: %s; classes: %s", root, splits, ", ".join(self.classes.names))
 
     def points(self, scene: Scene) -> np.ndarray:
         return self._objects[scene.name]
 
     def label(self, scene: Scene) -> int:
         return self.classes.code_named(scene.tags[0]) or 0
+
+    def marks(self, scene: Scene) -> set[str]:
+        """What a model keeps of an object that it has seen: its shape and, where the split is drawn, its name too."""
+        by_name = [digest(PurePosixPath(scene.name).with_suffix("").as_posix())] if self._test_is_drawn else []
+        return {digest(self._lot(scene)), *by_name}
+
+    def model_facts(self) -> dict[str, Any]:
+        seen = {mark for scene in self.scenes if scene.split != "test" for mark in self.marks(scene)}
+        return {"labels_objects": True, "seen": sorted(seen)}
 
     def fit_sampler(self, kind: type[Sampler], wishes: dict[str, Any], demands: dict[str, Any]) -> Sampler:
         assert issubclass(kind, ObjectSampler)
@@ -70,21 +81,26 @@ class ObjectSet(Dataset):
         self.scenes.append(replace(scene, tags=(class_name, *scene.tags)))
         self._objects[scene.name] = points
 
-    def _read_folders(self, up: str, columns: str | None) -> None:
-        splitter, listed_as = Splitter(self.root), []
-        split_by_user = splitter.has_manifest
-        for found in tracked(find_files([self.root]), "reading"):
+    def _read_folders(self, up: str, columns: str | None, splitter: Splitter) -> None:
+        beside = {folder.name for folder in self.root.iterdir() if is_modelnet(folder)}
+        files = [found for found in find_files([self.root]) if not beside & set(found.folders[:1])]
+        stems, listed_as, self._test_is_drawn = Counter(found.name for found in files), [], not splitter.has_manifest
+        for found in tracked(files, "reading"):
             class_name = next((folder for folder in found.folders if not split_named(folder)), None)
             if class_name is None:
-                raise PmfrError(f"{found.path}: is in no class's folder; expected one subfolder for each class")
-            folders = (self.root.resolve().name, *found.folders)
-            split_by_user |= any(map(split_named, folders))
-            listed_as.append(found.name)
+                raise PmfrError(
+                    f"{found.path}: is in no class's folder; expected one subfolder for each class, "
+                    "with another name than train, val or test"
+                )
+            name, folders = found.path.relative_to(self.root).as_posix(), (self.root.resolve().name, *found.folders)
+            if splitter.lists(found.name) and stems[found.name] > 1:
+                raise PmfrError(f"{self.root}: several files are named {found.name}; list them by path, as in {name}")
+            listed_as.append(name if splitter.lists(name) else found.name)
+            self._test_is_drawn &= not any(map(split_named, folders))
             points, count = read_object(found.path, up, columns)
-            name = found.path.relative_to(self.root).as_posix()
-            self._add(Scene(name, *splitter.place(found.name, folders), count), class_name, points)
+            self._add(Scene(name, *splitter.place(listed_as[-1], folders), count), class_name, points)
         splitter.check(listed_as)
-        if not split_by_user:
+        if self._test_is_drawn:
             self._hold_out("test", 0, TEST_SHARE)
         first_of_shape: dict[float, Scene] = {}
         for scene in self.scenes:
@@ -92,7 +108,7 @@ class ObjectSet(Dataset):
                 raise PmfrError(f"{self.root}: {twin.name} and {scene.name} are one object in two splits")
 
     def _lot(self, scene: Scene) -> float:
-        """A number from 0 to 1 that follows from the shape, so that copies share a split and new files move none."""
+        """A number from 0 to 1 that follows from the shape, so that copies share a split."""
         return int(hashlib.sha256(self.points(scene).round(4).tobytes()).hexdigest()[:12], 16) / 16**12
 
     def _hold_out(self, split: str, low: float, high: float) -> None:

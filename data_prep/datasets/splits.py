@@ -46,6 +46,9 @@ class Splitter:
         self.has_manifest = bool(self._manifest)
         self._listed = _read_manifest(self._manifest) if self._manifest else {}
 
+    def lists(self, name: str) -> bool:
+        return name in self._listed
+
     def place(self, name: str, folders: Sequence[str]) -> tuple[str, tuple[str, ...]]:
         """The split and tags of the scene `name`, which lies in the nested `folders`."""
         arms = _ARM.findall("/".join([*folders, name]).lower())

@@ -46,6 +46,8 @@ class _RealData(Data):
     def _folder(self) -> Path:
         if not self.path:
             raise PmfrError("this paper's tables need real objects; pass --data, as docs/classifying.md describes")
+        if self.classes:
+            raise PmfrError("objects take their classes from their folders; leave out --classes")
         return self.path
 
 
@@ -87,7 +89,9 @@ class ObjectData(_RealData):
     def _objects(self) -> ObjectSet:
         root = self._folder()
         if not ((root / "towers").is_dir() and (root / "urban").is_dir()):
-            return ObjectSet(root, columns=self.options.columns)
+            return ObjectSet(root, columns=self.options.columns, split=self.split)
+        if self.split:
+            raise PmfrError(f"{root}: the objects that are cut from it have their own split; leave out --split")
         if not (out := self.work / f"objects-{digest([VERSION, self.stamps(root)])}").exists():
             build_objects(root, out)
         objects = ObjectSet(out)
@@ -104,6 +108,8 @@ class FineTuning:
 
     @classmethod
     def of(cls, study: Study, modelnet: Path | None) -> "FineTuning":
+        if study.changes.get("batch_size") or study.protocol != "standard":
+            raise PmfrError("these tables set their own batch sizes, and have one protocol; leave those options out")
         source = ModelNetData.like(replace(study.data, path=modelnet.absolute()) if modelnet else study.data)
         return cls(replace(study, data=ObjectData.like(study.data)), source)
 

@@ -65,9 +65,13 @@ def evaluate(
     from data_prep.datasets.objects import ObjectSet
     from pmfr.classifier import Classifier
 
-    ModelFile(model, labels_objects=True)
+    seen = set(ModelFile(model, labels_objects=True).metadata["seen"])
     objects = ObjectSet(data, up, columns)
-    if not (scenes := objects.scenes if subset == "all" else objects.split(subset)):
+    scenes = objects.scenes if subset == "all" else objects.split(subset)
+    if subset == "test" and (known := {scene for scene in scenes if objects.marks(scene) & seen}):
+        log.warning("%d test objects are left out: the model was trained on their shapes or names", len(known))
+        scenes = [scene for scene in scenes if scene not in known]
+    if not scenes:
         raise PmfrError(f"{data}: has no {subset} objects; --subset all scores every one")
     if len(scenes) < len(objects.scenes):
         log.info("scoring the %d %s objects; --subset all scores every one", len(scenes), subset)

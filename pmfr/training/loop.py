@@ -8,7 +8,7 @@ from pathlib import Path
 import keras
 import numpy as np
 
-from data_prep.errors import PmfrError
+from data_prep.errors import DivergedError
 from data_prep.prefetch import mapped_ahead
 from data_prep.progress import duration, log, progress_bar
 from pmfr import runtime
@@ -56,7 +56,7 @@ def fit(
                 batches = runtime.for_fit(mapped_ahead(batch_at, range(progress.step, stop)))
                 loss = model.fit(batches, steps_per_epoch=count, shuffle=False, verbose=0, callbacks=[watcher])
             if not np.isfinite(loss.history["loss"][0]) or not all(np.isfinite(w).all() for w in model.get_weights()):
-                raise PmfrError(
+                raise DivergedError(
                     f"the loss became NaN after step {progress.step}, and the last checkpoint is kept; "
                     "try a lower --learning-rate or --precision float32"
                 )

@@ -88,7 +88,7 @@ def plan_network(job: Job, dataset: Dataset, init: ModelFile | None) -> tuple[di
         "classes": dataset.classes.to_dict(),
         "sampler": asdict(sampler),
         "recipe_assumed": not dataset.has_scenes,
-        "labels_objects": dataset.holds_objects,
+        **dataset.model_facts(),
     }
     shape = {"model": name, "classes": len(dataset.classes), "points": sampler.points, "channels": sampler.channels}
     return shape | {"options": options, "metadata": metadata}, sampler

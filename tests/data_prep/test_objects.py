@@ -63,3 +63,14 @@ def test_one_object_in_two_splits_is_refused(tmp_path):
         write_cloud(tmp_path / name, toy_object("line", 0))
     with pytest.raises(PmfrError, match="one object in two splits"):
         ObjectSet(tmp_path)
+
+
+def test_a_manifest_takes_paths_and_modelnet_may_lie_beside_the_classes(tmp_path):
+    write_modelnet(write_objects(tmp_path, ["line", "tower"], 2) / "modelnet40", "text")
+    (tmp_path / "scenes.csv").write_text("scene,split\ntower/1.laz,test\n")
+    objects = ObjectSet(tmp_path)
+    assert objects.classes.names == ["line", "tower"]
+    assert [scene.name for scene in objects.split("test")] == ["tower/1.laz"]
+    (tmp_path / "scenes.csv").write_text("scene,split\n1,test\n")
+    with pytest.raises(PmfrError, match="several files are named 1"):
+        ObjectSet(tmp_path)

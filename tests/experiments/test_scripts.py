@@ -115,6 +115,9 @@ def test_a_search_picks_the_rate_without_seeing_the_test_scenes(tmp_path, python
     assert len(scores) >= 3
     assert scores[run["settings"]["learning_rate"]] == max(scores.values())
     assert not any("confusions" in each for each in trials)
+    wild = python_m("experiments.table3_ocs_components", *options, "--search", "--learning-rate", 1e38, ok=False)
+    assert "trial at 3e+38" in wild.err
+    assert not [line for line in wild.err.splitlines() if line.startswith("error") and "trial" in line]
 
 
 @pytest.mark.parametrize("name", SCRIPTS)

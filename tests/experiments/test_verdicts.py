@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -45,6 +46,11 @@ def test_the_rule(term, lead, last_gain, verdict):
     base = np.array([[300, 500, 600, 400]]) + np.array([[0], [90], [-70]])
     found = Difference.between([term("a", base + lead)], [term("b", base, last_gain)])
     assert (found.mean, found.verdict) == (pytest.approx(np.mean(lead) / 10), verdict)
+
+
+def test_a_claim_about_scenes_that_are_not_there_has_no_verdict(term):
+    absent = replace(term("a", [[900, 800]] * 3), kind="double-arm")
+    assert Difference.between([absent], []).verdict == "no such test scenes"
 
 
 def test_one_seed_gives_a_difference_and_no_verdict(term):

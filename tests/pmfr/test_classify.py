@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import pmfr
-from data_prep import Cloud, write_cloud
+from data_prep import Cloud, read_cloud, write_cloud
+from data_prep.datasets.objects import ObjectSet
 from pmfr.layers import Unit
 from pmfr.training.optimisers import optimiser
 from pmfr.training.presets import recipe_for
@@ -44,6 +45,16 @@ def test_a_fine_tuned_model_scores_and_predicts(manual, cli, monkeypatch):
     monkeypatch.chdir(manual)
     exec(*examples("docs/classifying.md", "python"), names := {})
     assert (names["name"], names["confidence"]) == ("tower", pytest.approx(float(rows[2]["confidence"]), abs=1e-3))
+
+
+def test_training_objects_are_never_scored_as_test_objects(manual, tmp_path, cli):
+    """Saved again with fewer decimals, every object is drawn afresh."""
+    trained = ObjectSet(manual / "objects").split("train")
+    for scene in trained:
+        write_cloud(tmp_path / scene.name, Cloud(read_cloud(manual / "objects" / scene.name).xyz.round(2)))
+    outcome = cli("classify", "evaluate", manual / "run", tmp_path, ok=False)
+    assert "test objects are left out" in outcome.err
+    assert outcome.refused("no test objects")
 
 
 def test_bad_objects_are_named_and_the_others_classed(manual, tmp_path, cli):
