@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -29,6 +30,7 @@ class UnnamedColumnsError(PmfrError):
         self.columns = columns
 
 
+@lru_cache(maxsize=1024)
 def plain_name(name: str) -> str:
     """A column's name without letter case, CloudCompare's `scalar_` prefix or a `(m)` suffix."""
     name = re.sub(r"\s*[(\[]m[)\]]$", "", name.strip().lower()).removeprefix("scalar_").replace(" ", "_")

@@ -21,6 +21,8 @@ class Strays:
         self._points = np.empty((0, 3))
         cells, counts = count_keys(_cells(xyz) for xyz in passes())
         sparse = cells[counts <= FEWEST_NEIGHBOURS]
+        if not len(sparse):
+            return
         nearby = sum(counts[_places(cells, sparse + step)] * _among(cells, sparse + step) for step in _steps(1))
         doubtful = sparse[nearby <= FEWEST_NEIGHBOURS]
         if not len(doubtful) or 2 * len(doubtful) > counts.sum():

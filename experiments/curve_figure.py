@@ -9,7 +9,8 @@ from pmfr.plots import PALETTE, plain
 def curve_figure(panels: dict[str, dict[str, Result]], score: str) -> Figure:
     """One line for each seed."""
     figure = Figure((max(9, 4.6 * len(panels)), 4.8), layout="constrained")
-    for axes, (title, results) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True):
+    (row,) = figure.subplots(1, len(panels), sharey=True, squeeze=False)
+    for axes, (title, results) in zip(row, panels.items(), strict=True):
         for (name, result), colour in zip(results.items(), PALETTE.split(), strict=False):
             for seed, (steps, scores) in enumerate(result.curves()):
                 axes.plot(100 * steps / steps[-1], scores, color=colour, lw=1.2, label=None if seed else plain(name))

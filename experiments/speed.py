@@ -12,19 +12,17 @@ from typing import Annotated
 
 import typer
 
-from data_prep.datasets.sources import TRAJECTORY
 from data_prep.errors import PmfrError
-from data_prep.files import read_json
-from experiments.benchmark.inputs import SEED, write_scan
-from experiments.benchmark.timing import WORKER, in_turns, whole_command
+from experiments.benchmark.commands import commands, other_commands, packaged_model
+from experiments.benchmark.inputs import write_scan
+from experiments.benchmark.timing import WORKER, Part, in_turns, whole_command
 from experiments.table import Number, Row, Table
 from pmfr import hardware
 from pmfr.cli import shell
 
 PLAIN = Path(__file__).parent.parent / "tests/reference/timed.py"
-PARTS = ("network", "models", "pipeline", "commands", "packaged")
+PARTS = ("network", "models", "pipeline", "commands", "packaged", "others")
 TASKS = ("predict", "train")
-SURVEY_LENGTH = 300
 
 
 def main(
@@ -49,6 +47,7 @@ def main(
             "pipeline": lambda: input_pipeline(Path(scratch), scan_points, blocks, points, rounds),
             "commands": lambda: commands(Path(scratch), scan_points),
             "packaged": lambda: packaged_model(Path(scratch), scan_points, rounds),
+            "others": lambda: other_commands(Path(scratch), scan_points),
         }
         for name in part or PARTS:
             title, columns, rows = parts[name]()
@@ -56,9 +55,6 @@ def main(
             table = Table(f"Speed. {title}", columns, rows, {"data": "simulated", **batch, "hardware": machine})
             table.write(out / f"speed_{name}")
             print(table, flush=True)
-
-
-Part = tuple[str, list[str], list[Row]]
 
 
 def side_by_side(legacy_python: Path | None, blocks: int, points: int, rounds: int) -> Part:
@@ -107,48 +103,6 @@ def input_pipeline(scratch: Path, scan_points: int, blocks: int, points: int, ro
         own, step = timings[name, "train"], timings["step", "train"]
         rows.append([name, Number(1000 * own.seconds), Number(100 * own.seconds / step.seconds), Number(own.gigabytes)])
     return "Making a batch", ["Set", "Milliseconds", "% of a PMFR-Net step", "Peak GB"], rows
-
-
-def commands(scratch: Path, scan_points: int) -> Part:
-    rows: list[Row] = []
-
-    def timed(label: str, size: str, *arguments: object) -> None:
-        timing = whole_command(*arguments)
-        rows.append([label, size, Number(timing.seconds), Number(timing.gigabytes)])
-
-    timed("pmfr --help", "", "-m", "pmfr", "--help")
-    for count in (scan_points, 10 * scan_points):
-        scan, size = write_scan(scratch, count), f"{count:,}"
-        data, run, labelled = (scratch / f"{name}{count}" for name in ("set", "run", "labelled"))
-        timed("pmfr info", size, "-m", "pmfr", "info", scan)
-        timed("pmfr prepare", size, "-m", "pmfr", "prepare", scan, "--out", data)
-        timed("pmfr train --steps 50", size, "-m", "pmfr", "train", data, "--out", run, "--steps", 50)
-        timed("pmfr predict", size, "-m", "pmfr", "predict", scan, "--model", run, "--out", labelled)
-        if count == scan_points:
-            call = f"import data_prep, pmfr; pmfr.load({str(run)!r}).predict(data_prep.read_cloud({str(scan)!r}))"
-            timed("Python: read, load, predict", size, "-c", call)
-            timed("pmfr evaluate", size, "-m", "pmfr", "evaluate", run, scan)
-        timed("pmfr plot", size, "-m", "pmfr", "plot", labelled / scan.name, "--out", labelled / "picture.png")
-    return "Whole commands, start to exit", ["Command", "Points", "Seconds", "Peak GB"], rows
-
-
-def packaged_model(scratch: Path, scan_points: int, rounds: int) -> Part:
-    """Scans of one, ten and a hundred times the size, and surveys of one and ten times."""
-    warm = in_turns({"warm": [*WORKER, "labelling", write_scan(scratch, scan_points)]}, ["predict"], rounds)
-    timings = [("Python: predict, warm", scan_points, warm["warm", "predict"])]
-    for count in (scan_points, 10 * scan_points, 100 * scan_points):
-        predict = ["predict", write_scan(scratch, count), "--out", scratch / f"packaged{count}.laz"]
-        timings.append(("pmfr predict", count, whole_command("-m", "pmfr", *predict)))
-    for length in (SURVEY_LENGTH, 10 * SURVEY_LENGTH):
-        raw, out = scratch / f"raw{length}", scratch / f"survey{length}"
-        whole_command("-m", "pmfr", "simulate", "run", "--out", raw, "--length", length, "--seed", SEED)
-        timing = whole_command("-m", "pmfr", "survey", raw / "tiles", "--trajectory", raw / TRAJECTORY, "--out", out)
-        timings.append((f"pmfr survey, {length:,} m", read_json(out / "survey.json")["points"], timing))
-    rows: list[Row] = [
-        [label, f"{count:,}", Number(own.seconds), Number(count / own.seconds / 1e6), Number(own.gigabytes)]
-        for label, count, own in timings
-    ]
-    return "The packaged model", ["Command", "Points", "Seconds", "Million points a second", "Peak GB"], rows
 
 
 if __name__ == "__main__":

@@ -47,3 +47,13 @@ def write_scan(folder: Path, points: int) -> Path:
 
 def _write(path: Path, points: int) -> None:
     write_cloud(path, _Yard(points))
+
+
+def write_objects(folder: Path, count: int, points: int) -> Path:
+    """Samples of a simulated scene's components, with one subfolder for each."""
+    out, scene, rng = folder / f"objects_{count}", simulate_scene(SEED, 0, False)[0], np.random.default_rng(SEED)
+    parts = [scene.xyz[scene.labels == code] for code in np.unique(scene.require_labels())]
+    for number in range(count):
+        kind = number % len(parts)
+        write_cloud(out / f"class{kind}/{number}.laz", Cloud(rng.choice(parts[kind], points)))
+    return out

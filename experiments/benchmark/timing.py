@@ -12,9 +12,12 @@ from statistics import median
 
 from data_prep.errors import PmfrError
 from data_prep.progress import log
+from experiments.table import Row
 
 WORKER = [sys.executable, "-m", "experiments.benchmark.worker"]
 WARM_UPS = 2
+Part = tuple[str, list[str], list[Row]]
+"""A part of the benchmark: its title, columns and rows."""
 
 
 @dataclass(frozen=True)
