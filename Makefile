@@ -1,10 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test
+.PHONY: demo install test
 
 demo: .venv/installed
 	$(BIN)/python -m experiments.table3_ocs_components --preset demo
+
+install: .venv/installed
 
 test: .venv/installed-test
 	$(BIN)/ruff check .
