@@ -120,7 +120,8 @@ for name in model_names():
     model, inputs, labels = small_batch(name)
     compile_model(model, keras.optimizers.SGD(0.01))
     before = model.get_weights()[0]
-    assert np.isfinite(model.train_on_batch(inputs, labels))
+    for _ in range(2):  # A T-Net ends in zeros, so its first layer gets no gradient at the first step.
+        assert np.isfinite(model.train_on_batch(inputs, labels))
     assert not np.array_equal(before, model.get_weights()[0])
     print(keras.backend.backend(), name)
 """
