@@ -23,7 +23,7 @@ SEEDS = 3
 Entry = tuple[str, dict[str, Any]]
 """A script, and its own options."""
 _SPANNET: list[Entry] = [("spannet_comparison", {}), ("spannet_comparison", {"minutes": 10})]
-_ON_REAL_DATA: list[Entry] = [*_SPANNET, ("learning_curves", {"ablations": False}), ("claims", {})]
+_ON_REAL_DATA: list[Entry] = [("learning_curves", {"ablations": False}), ("claims", {}), *_SPANNET]
 
 
 def _plain(names: str) -> list[Entry]:
@@ -32,8 +32,8 @@ def _plain(names: str) -> list[Entry]:
 
 FOLDERS: dict[str, list[Entry]] = {
     ".": _plain("table1_ocs_dataset table3_ocs_components table4_ocs_comparison")
-    + _SPANNET
-    + _plain("table6_deca table7_shda table8_pcrm figure13_dilation_rates learning_curves claims"),
+    + _plain("table6_deca table7_shda table8_pcrm figure13_dilation_rates learning_curves claims")
+    + _SPANNET,
     "s3dis": _plain("table2_s3dis_dataset table5_s3dis_comparison point_order") + _ON_REAL_DATA,
     "street": _plain("table4_ocs_comparison") + _ON_REAL_DATA,
     "transmission_line": [(f"transmission_line.{name}", {}) for name in CLASSIFIER_SCRIPTS],
