@@ -44,7 +44,9 @@ def _tasks(job: Job, dataset: Dataset, cache: Path) -> dict[str, Task]:
     batches = Batches(dataset.stored_samples(sampler, "train", cache), sampler, len(dataset.classes), job.recipe, 1)
 
     def train() -> int:
-        return len([model.train_on_batch(*batches(step)) for step in range(STEPS_A_ROUND)])
+        for step in range(STEPS_A_ROUND):
+            model.train_on_batch(*batches(step))
+        return STEPS_A_ROUND
 
     if isinstance(dataset, ObjectSet):
         classifier = Classifier(model)

@@ -28,7 +28,7 @@ class RecordedSet(Dataset):
         self.description, self.checksum, self.has_scenes = (
             stored[k] for k in ("description", "checksum", "has_scenes")
         )
-        self.scenes = [Scene(**each | {"tags": tuple(each["tags"])}) for each in stored["scenes"]]
+        self.scenes = [Scene.from_dict(each) for each in stored["scenes"]]
 
     def fit_sampler(self, kind: type[Sampler], wishes: dict[str, Any], demands: dict[str, Any]) -> Sampler:
         raise self._absent()

@@ -22,6 +22,10 @@ class Scene:
     tags: tuple[str, ...]
     points: int
 
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Scene":
+        return cls(stored["name"], stored["split"], tuple(stored["tags"]), stored["points"])
+
 
 class Dataset(ABC):
     root: Path

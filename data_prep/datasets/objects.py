@@ -36,6 +36,7 @@ class ObjectSet(Dataset):
             raise PmfrError(f"{root}: no such folder")
         self.root, self.scenes, self._aligned = root, [], is_modelnet(root)
         self._objects: dict[str, np.ndarray] = {}
+        self._lots: dict[str, float] = {}
         self._test_is_drawn = False
         if self._aligned:
             for listed_in, name, cloud in read_modelnet(root):
@@ -47,7 +48,7 @@ class ObjectSet(Dataset):
         spellings = {class_key(scene.tags[0]): scene.tags[0] for scene in self.scenes}
         self.classes = ClassTable.from_names(spellings[key] for key in sorted(spellings))
         self.description = f"ModelNet{len(self.classes)}" if self._aligned else root.resolve().name
-        contents = [[asdict(scene), self._lot(scene)] for scene in self.scenes]
+        contents = [[asdict(scene), self._lots[scene.name]] for scene in self.scenes]
         self.checksum = digest([contents, self.classes.names])
         splits = describe_splits((scene.split, ()) for scene in self.scenes)
         log.info("%s: objects: %s; classes: %s", root, splits, ", ".join(self.classes.names))
@@ -61,7 +62,7 @@ class ObjectSet(Dataset):
     def marks(self, scene: Scene) -> set[str]:
         """What a model keeps of an object that it has seen: its shape and, where the split is drawn, its name too."""
         by_name = [digest(PurePosixPath(scene.name).with_suffix("").as_posix())] if self._test_is_drawn else []
-        return {digest(self._lot(scene)), *by_name}
+        return {digest(self._lots[scene.name]), *by_name}
 
     def model_facts(self) -> dict[str, Any]:
         seen = {mark for scene in self.scenes if scene.split != "test" for mark in self.marks(scene)}
@@ -79,7 +80,7 @@ class ObjectSet(Dataset):
 
     def _add(self, scene: Scene, class_name: str, points: np.ndarray) -> None:
         self.scenes.append(replace(scene, tags=(class_name, *scene.tags)))
-        self._objects[scene.name] = points
+        self._objects[scene.name], self._lots[scene.name] = points, _lot(points)
 
     def _read_folders(self, up: str, columns: str | None, splitter: Splitter) -> None:
         beside = {folder.name for folder in self.root.iterdir() if is_modelnet(folder)}
@@ -104,16 +105,17 @@ class ObjectSet(Dataset):
             self._hold_out("test", 0, TEST_SHARE)
         first_of_shape: dict[float, Scene] = {}
         for scene in self.scenes:
-            if (twin := first_of_shape.setdefault(self._lot(scene), scene)).split != scene.split:
+            if (twin := first_of_shape.setdefault(self._lots[scene.name], scene)).split != scene.split:
                 raise PmfrError(f"{self.root}: {twin.name} and {scene.name} are one object in two splits")
-
-    def _lot(self, scene: Scene) -> float:
-        """A number from 0 to 1 that follows from the shape, so that copies share a split."""
-        return int(hashlib.sha256(self.points(scene).round(4).tobytes()).hexdigest()[:12], 16) / 16**12
 
     def _hold_out(self, split: str, low: float, high: float) -> None:
         """Move the training objects whose lots are in a range, unless that would leave their class with none."""
-        drawn = {scene for scene in self.split("train") if low <= self._lot(scene) < high}
+        drawn = {scene for scene in self.split("train") if low <= self._lots[scene.name] < high}
         left = {class_key(scene.tags[0]) for scene in self.split("train") if scene not in drawn}
         moved = {scene for scene in drawn if class_key(scene.tags[0]) in left}
         self.scenes = [replace(scene, split=split) if scene in moved else scene for scene in self.scenes]
+
+
+def _lot(points: np.ndarray) -> float:
+    """A number from 0 to 1 that follows from the shape, so that copies share a split."""
+    return int(hashlib.sha256(points.round(4).tobytes()).hexdigest()[:12], 16) / 16**12

@@ -30,7 +30,7 @@ class PreparedSet(Dataset):
         with reading(root / INDEX, "a prepared set's index"):
             check_version(root, "data set", index["format_version"], FORMAT_VERSION)
             self.classes = ClassTable.from_dict(index["classes"])
-            self.scenes = [Scene(**each | {"tags": tuple(each["tags"])}) for each in index["scenes"]]
+            self.scenes = [Scene.from_dict(each) for each in index["scenes"]]
             self.checksum, self.description = index["checksum"], index["description"]
             self._sampling, self._stored_key = index["sampling"], index["blocks"]
 
