@@ -27,7 +27,8 @@ def open_study(
     steps: Annotated[int | None, typer.Option(help="Instead of the preset's length.")] = None,
     batch_size: int | None = None,
     learning_rate: float | None = None,
-    search: Annotated[bool, typer.Option("--search", help="Choose learning rates on validation data.")] = False,
+    augment: bool | None = None,
+    search: Annotated[bool, typer.Option("--search", help="Tune each network on validation data.")] = False,
     precision: shell.PresetPrecision = None,
     classes: shell.Classes = None,
     split: shell.Split = None,
@@ -42,6 +43,7 @@ def open_study(
         "steps": steps,
         "batch_size": batch_size,
         "learning_rate": learning_rate,
+        "augment": augment,
         "precision": precision,
     }
     recipe_for(preset, **changes)  # Refuse a bad preset or option before any data is read.

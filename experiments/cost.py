@@ -1,5 +1,8 @@
 """A rough training time for a run, before anything is compiled."""
 
+from collections.abc import Sequence
+from statistics import median
+
 from experiments.data import Data
 from pmfr import hardware
 from pmfr.training.presets import Recipe
@@ -11,6 +14,7 @@ PMFR_POINTS_A_SECOND = 28_000
 OBJECT_POINTS_A_SECOND = 40_000
 FLOAT32_COST = 1.6
 START_UP_SECONDS = 30
+TIMING_NOISE = 0.1
 BLOCK_POINTS_A_SCENE_POINT = 7
 """Four overlapping grids, and the repeats that fill sparse blocks."""
 
@@ -30,10 +34,13 @@ def estimated_seconds(job: Job, data: Data) -> float:
     return START_UP_SECONDS + points / pace * recipe.width * (1 if as_timed else FLOAT32_COST)
 
 
-def steps_in(minutes: int, model: str, recipe: Recipe) -> int:
-    """At the pace above, and not this machine's, so that a study is the same everywhere."""
-    steps = 60 * minutes * _pace(model) / (recipe.batch_size * recipe.points * recipe.width)
-    return int(float(f"{steps:.2g}"))
+def steps_in(minutes: int, model: str, recipe: Recipe, timed: Sequence[float] = ()) -> int:
+    """At the `timed` steps a second, or else the pace above. The recipe's own, if near, so that its run is shared."""
+    pace = median(timed) if timed else _pace(model) / (recipe.batch_size * recipe.points * recipe.width)
+    steps = 60 * minutes * pace
+    if recipe.steps and abs(recipe.steps / steps - 1) <= TIMING_NOISE:
+        return recipe.steps
+    return max(1, int(float(f"{steps:.2g}")))
 
 
 def _pace(model: str) -> float:

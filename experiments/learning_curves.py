@@ -1,4 +1,4 @@
-"""Each network's learning curves, with the rate that it got and, under --search, the trials that chose it."""
+"""Each network's learning curves, with its rate and augmentation and, under --search, the trials that chose them."""
 
 from contextlib import suppress
 
@@ -8,6 +8,7 @@ from experiments.comparison import FIVE_NETWORKS
 from experiments.records import NotRecorded, Result
 from experiments.runner import Listed
 from experiments.runs import Run
+from experiments.search import Choice
 from experiments.study import Study
 from experiments.table import Number, Row
 
@@ -23,9 +24,9 @@ def main(study: Study, ablations: bool = True) -> None:
                 (result,) = study.results([Run(model)])
                 panels.setdefault(title, {})[name] = result
                 trials = study.searched(Run(model)) if study.searches else {}
-                tried = "; ".join(f"{rate:g}: {100 * score:.1f}" for rate, score in trials.items())
+                tried = "; ".join(f"{choice}: {100 * score:.1f}" for choice, score in sorted(trials.items()))
                 best = Number.over_seeds((scores.max() for _, scores in result.curves()), 1)
-                rows[model] = [name, tried, f"{result.records[0]['settings']['learning_rate']:g}", best]
+                rows[model] = [name, tried, str(Choice(*map(result.records[0]["settings"].get, Choice._fields))), best]
     if not rows:
         raise Listed if study.dry_run else NotRecorded
     from experiments.curve_figure import curve_figure

@@ -16,7 +16,7 @@ from experiments.isolated import in_own_process
 from experiments.pace import measure_pace
 from experiments.records import NotRecorded, Result, read_record
 from experiments.runs import Planned, Run, carry_out
-from experiments.search import search
+from experiments.search import Choice, search
 from pmfr.training.presets import Recipe, recipe_for
 from pmfr.training.run import Job
 
@@ -43,10 +43,10 @@ class Runner:
 
     def results(self, runs: Sequence[Run], seeds: Sequence[int] | None = None) -> list[Result]:
         """Each run's records. `seeds` gives a run fewer than the study's."""
-        rates = [self._best_rate(run) for run in runs]
+        choices = [self._chosen(run) for run in runs]
         plan = [
-            [self._planned(run, self.recipe(run, rate), seed + 1) for seed in range(count)]
-            for run, rate, count in zip(runs, rates, seeds or [self.seeds] * len(runs), strict=True)
+            [self._planned(run, self.recipe(run, choice), seed + 1) for seed in range(count)]
+            for run, choice, count in zip(runs, choices, seeds or [self.seeds] * len(runs), strict=True)
         ]
         if not self.trains:
             first_missing = min((each.job.seed for own in plan for each in own if not each.record.exists()), default=0)
@@ -54,19 +54,20 @@ class Runner:
         self._finish([each for own in plan for each in own])
         return [Result([each.record for each in own]) for own in plan]
 
-    def recipe(self, run: Run, rate: float | None = None) -> Recipe:
-        changes = self.changes | run.recipe | ({"learning_rate": rate} if rate else {})
+    def recipe(self, run: Run, choice: Choice | None = None) -> Recipe:
+        changes = self.changes | run.recipe | (choice._asdict() if choice else {})
         return recipe_for(self.data.preset, run.stage or run.model, **changes)
 
-    def searched(self, run: Run) -> dict[float, float]:
-        """Validation mIoU by learning rate. Runs of one network share a search, whatever else they vary."""
+    def searched(self, run: Run) -> dict[Choice, float]:
+        """Each trial's validation mIoU. Runs of one network share a search, whatever else they vary."""
         plain = Run(run.model, stage=run.stage, pretrained_on=run.pretrained_on)
 
         def score(recipes: list[Recipe]) -> list[float]:
             self._finish(trials := [self._planned(plain, recipe, 1, trial=True) for recipe in recipes])
             return [read_record(each.record)["history"][-1]["val_miou"] or 0.0 for each in trials]
 
-        return search(self.recipe(plain), score)
+        own, common = self.recipe(plain), recipe_for(self.data.preset, **self.changes)
+        return search(replace(own, augment=own.augment or common.augment), score)
 
     def pace(self, runs: Sequence[Run]) -> dict[str, Any]:
         """The record of timing these networks side by side, which is done on this machine and only once."""
@@ -78,10 +79,10 @@ class Runner:
             write_json(path, measure_pace(jobs, self.data.dataset, self.data.work / "blocks"))
         return read_record(path)
 
-    def _best_rate(self, run: Run) -> float | None:
+    def _chosen(self, run: Run) -> Choice | None:
         try:
             scores = self.searched(run) if self.searches else {}
-        except Listed:  # The run's cost is the same at any rate.
+        except Listed:  # The run's cost is the same whatever is chosen.
             return None
         return max(scores, key=scores.__getitem__, default=None)
 

@@ -14,6 +14,7 @@ from data_prep.errors import DivergedError
 from data_prep.files import atomic, write_json
 from experiments.data import Data
 from experiments.records import FORMAT_VERSION
+from experiments.search import Choice
 from pmfr.classifier import Classifier
 from pmfr.inference import Segmenter
 from pmfr.metrics import Tally, confusion_matrix
@@ -67,7 +68,7 @@ class Planned:
         own = [f"{name} {value}" for name, value in (job.options | job.sampling).items()]
         if not self.data.simulated and self.data.dataset.holds_objects:
             own += [self.data.name, f"batch {job.recipe.batch_size}", *["pre-trained"] * bool(job.init)]
-        last = f"trial at {job.recipe.learning_rate:g}" if self.trial else f"seed {job.seed}"
+        last = f"trial at {Choice.of(job.recipe)}" if self.trial else f"seed {job.seed}"
         return ", ".join([str(job.model), *own, last])
 
 

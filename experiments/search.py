@@ -1,31 +1,52 @@
-"""The search for a learning rate. It is the same for every network, and never sees the test scenes."""
+"""The search for a learning rate and augmentation. It is the same for every network, and never sees the test scenes."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 from pmfr.training.presets import Recipe
 
 FACTOR = 3
-FARTHEST = 3
-"""How many factors from the preset's rate the search may go."""
+FARTHEST = 2
+"""How many factors from the preset's rate the search may go. A short trial bears higher rates than a whole run."""
 SHORTENED = 8
 """A trial is this many times shorter than the run."""
 
 
-def search(recipe: Recipe, score: Callable[[list[Recipe]], list[float]]) -> dict[float, float]:
-    """Scores by rate: the preset's and the next above, then further ones until the best has a worse on each side."""
-    scores: dict[int, float] = {}
-    wanted = [0, 1]
+class Choice(NamedTuple):
+    """The fields of a recipe that the search sets."""
+
+    learning_rate: float
+    augment: bool
+
+    @classmethod
+    def of(cls, recipe: Recipe) -> "Choice":
+        return cls(recipe.learning_rate, recipe.augment)
+
+    def __str__(self) -> str:
+        return f"{self.learning_rate:g}" + " augmented" * self.augment
+
+
+def search(recipe: Recipe, score: Callable[[list[Recipe]], list[float]]) -> dict[Choice, float]:
+    """Each trial's score. Augmentation is settled first, at the preset's rate: it costs some networks far more than
+    others. Then come the next rate above, and further ones until the best has a worse on each side.
+    """
+    scores: dict[Choice, float] = {}
+
+    def best_after(choices: list[Choice]) -> Choice:
+        scores.update(zip(choices, score([_trial(recipe, each) for each in choices]), strict=True))
+        return max(scores, key=scores.__getitem__)
+
+    rates = [float(f"{recipe.learning_rate * FACTOR**power:.2g}") for power in range(-FARTHEST, FARTHEST + 1)]
+    augment = best_after([Choice(rates[FARTHEST], on) for on in dict.fromkeys([recipe.augment, False])]).augment
+    ladder = [Choice(rate, augment) for rate in rates]
+    wanted = [ladder[FARTHEST + 1]]
     while wanted:
-        scores |= zip(wanted, score([_trial(recipe, power) for power in wanted]), strict=True)
-        best = max(scores, key=scores.__getitem__)
-        wanted = [power for power in (best - 1, best + 1) if power not in scores and abs(power) <= FARTHEST]
-    return {_trial(recipe, power).learning_rate: scores[power] for power in sorted(scores)}
+        rung = ladder.index(best_after(wanted))
+        wanted = [each for each in ladder[max(0, rung - 1) : rung + 2] if each not in scores]
+    return scores
 
 
-def _trial(recipe: Recipe, power: int) -> Recipe:
+def _trial(recipe: Recipe, choice: Choice) -> Recipe:
     steps = recipe.steps and max(1, recipe.steps // SHORTENED)
-    epochs = 1 if steps else max(1, recipe.epochs // SHORTENED)
-    return replace(
-        recipe, steps=steps, epochs=epochs, learning_rate=float(f"{recipe.learning_rate * FACTOR**power:.2g}")
-    )
+    return replace(recipe, steps=steps, epochs=1 if steps else max(1, recipe.epochs // SHORTENED), **choice._asdict())

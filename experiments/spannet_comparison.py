@@ -1,5 +1,6 @@
 """SpanNet, which is in none of the papers, beside the five networks of Table 4: accuracy, speed and size."""
 
+from contextlib import suppress
 from dataclasses import replace
 from statistics import median
 from typing import Annotated
@@ -10,6 +11,7 @@ from data_prep.errors import PmfrError
 from experiments.command import script
 from experiments.comparison import WITH_SPANNET
 from experiments.cost import steps_in
+from experiments.runner import Listed
 from experiments.runs import Run
 from experiments.study import Study, machine
 from experiments.table import Number, embolden_best
@@ -19,14 +21,17 @@ COLUMNS = ["Network", "MIoU", "OA", "Error", "Thousand points, a second", "Weigh
 
 def main(
     study: Study,
-    minutes: Annotated[int | None, typer.Option(min=1, help="Equal time on two cores, not the preset's steps.")] = None,
+    minutes: Annotated[int | None, typer.Option(min=1, help="Equal training time, not the preset's steps.")] = None,
 ) -> None:
     if not study.data.has_scenes:
         raise PmfrError(f"{study.data.path}: holds only blocks, and SpanNet needs whole scenes")
     runs = timed = [Run(model) for model in WITH_SPANNET]
     if minutes:
-        study = replace(study, name=f"{study.name}_{minutes}min")
-        runs = [Run(run.model, recipe={"steps": steps_in(minutes, run.model, study.recipe(run))}) for run in timed]
+        study, rates = replace(study, name=f"{study.name}_{minutes}min"), {}
+        with suppress(Listed):  # A dry run does not time anything.
+            rates = study.pace(timed)["train"]
+        lengths = [steps_in(minutes, run.model, study.recipe(run), rates.get(run.model, ())) for run in timed]
+        runs = [replace(run, recipe={"steps": steps}) for run, steps in zip(timed, lengths, strict=True)]
     results, pace = study.results(runs), study.pace(timed)
     rows: list[list[str | Number]] = []
     for (model, name), result in zip(WITH_SPANNET.items(), results, strict=True):

@@ -54,7 +54,7 @@ class Study(Runner):
         facts = {"data": self.data.description, "preset": self.data.preset}
         if records:
             seeds = max(len(result.records) for result in self._used)
-            facts["preset"] += f", {_lengths(records)}" + ", searched learning rates" * self.searches
+            facts["preset"] += f", {_lengths(records)}" + ", searched rate and augmentation" * self.searches
             facts["seeds"] = "1" if seeds == 1 else f"1 to {seeds} (mean and standard deviation)"
             facts["hardware"] = "; ".join(sorted(set(map(machine, records))))
             facts["scored on"] = " and ".join(sorted({record["scored_on"] for record in records}))

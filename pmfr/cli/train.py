@@ -31,7 +31,7 @@ def train(
     block_size: Annotated[float | None, typer.Option(metavar="M", help="Cut blocks of this size.")] = None,
     points: Annotated[int | None, typer.Option(metavar="N", help="Cut blocks of this many points.")] = None,
     class_weights: Annotated[bool | None, typer.Option(help="Weigh rare classes up; off in `paper`.")] = None,
-    augment: Annotated[bool | None, typer.Option(help="Mirror, turn and relight blocks; off in `paper`.")] = None,
+    augment: Annotated[bool | None, typer.Option(help="Vary the blocks; off in `paper` and pointnet2.")] = None,
     colour: Annotated[bool, typer.Option(help="Use colour where the set has it.")] = True,
     precision: PresetPrecision = None,
     classes: Classes = None,

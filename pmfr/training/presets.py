@@ -79,13 +79,15 @@ OWN_PRESETS = {
         "short": _SHORT_FINE_TUNING,
         "paper": replace(_PRE_TRAINING, epochs=100, schedule="sgd"),
     },
+    # It knows height only as a share of the scene's, which augmentation rescales.
+    "pointnet2": {name: replace(recipe, augment=False) for name, recipe in PRESETS.items()},
     "spannet": {
         "demo": replace(_SPANNET, batch_size=2, steps=600, epochs=5, validation_points=250_000),
         "short": _SPANNET,
         "paper": replace(_SPANNET, batch_size=12, steps=30_000, epochs=30, validation_points=None),
     },
 }
-"""For the two stages of a classifier, and for networks whose samples are not the paper's blocks."""
+"""For the two stages of a classifier, and for networks that the common presets do not suit."""
 
 
 def recipe_for(preset: str, model: str | None = None, **changes: Any) -> Recipe:

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,9 @@ import experiments
 from data_prep.classes import OCS
 from data_prep.simulate.scenes import simulate_scene
 from experiments.__main__ import SCRIPTS
+from experiments.comparison import FIVE_NETWORKS
 from experiments.table import Number, Table, embolden_best
+from pmfr.training.presets import recipe_for
 from tests.conftest import rows_of
 from tests.toy import write_pointnet_set
 
@@ -111,13 +114,34 @@ def test_a_search_picks_the_rate_without_seeing_the_test_scenes(tmp_path, python
     python_m("experiments.table3_ocs_components", *options, "--search")
     trials = [json.loads(path.read_text()) for path in tmp_path.glob("records/pmfr-trial-*.json")]
     (run,) = (json.loads(path.read_text()) for path in tmp_path.glob("records/pmfr-seed1-*.json"))
-    scores = {each["settings"]["learning_rate"]: each["history"][-1]["val_miou"] for each in trials}
-    assert len(scores) >= 3
-    assert scores[run["settings"]["learning_rate"]] == max(scores.values())
+    choice = itemgetter("learning_rate", "augment")
+    scores = {choice(each["settings"]): each["history"][-1]["val_miou"] for each in trials}
+    assert len(scores) >= 4
+    assert scores[choice(run["settings"])] == max(scores.values())
     assert not any("confusions" in each for each in trials)
     wild = python_m("experiments.table3_ocs_components", *options, "--search", "--learning-rate", 1e38, ok=False)
     assert "trial at 3e+38" in wild.err
     assert not [line for line in wild.err.splitlines() if line.startswith("error") and "trial" in line]
+
+
+def test_pointnet2_is_augmented_only_if_a_search_says_so(tmp_path, python_m):
+    assert [model for model in FIVE_NETWORKS if not recipe_for("short", model).augment] == ["pointnet2"]
+    listed = python_m("experiments.table4_ocs_comparison", "--out", tmp_path, "--search", "--dry-run").out
+    for model in FIVE_NETWORKS:
+        assert all(f"{model}, trial at 0.002{end}" in listed for end in (" augmented  ", "  "))
+
+
+def test_a_record_is_enough_to_run_it_again(tmp_path, python_m, ocs_text, tiny_networks):
+    options = ["--data", ocs_text, "--out", tmp_path, "--rates", "1,3", "--no-augment", *QUICK]
+    python_m("experiments.figure13_dilation_rates", *options)
+    (record,) = (path for path in tmp_path.glob("records/*.json") if '"shuffled"' in path.read_text())
+    shown = python_m("experiments.rerun", record, "--data", ocs_text, "--out", tmp_path / "again").out
+    first, again = (json.loads(path.read_text()) for path in (record, tmp_path / "again/records" / record.name))
+    assert (again["settings"], again["confusions"]) == (first["settings"], first["confusions"])
+    assert (again["settings"]["augment"], again["settings"]["rates"]) == (False, [1, 3])
+    assert shown.splitlines()[0].replace("recorded", "again") == shown.splitlines()[1]
+    assert "--data" in python_m("experiments.rerun", record, "--out", tmp_path / "other", ok=False).err
+    assert "overwritten" in python_m("experiments.rerun", record, "--out", tmp_path, ok=False).err
 
 
 @pytest.mark.parametrize("name", SCRIPTS)

@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 
 from data_prep.classes import ClassTable
+from experiments.cost import steps_in
 from experiments.records import Result
 from experiments.search import search
 from experiments.verdicts import Difference, Term
-from pmfr.training.presets import SHORT
+from pmfr.training.presets import PAPER, SHORT
 
 
 @pytest.fixture
@@ -60,7 +61,20 @@ def test_one_seed_gives_a_difference_and_no_verdict(term):
 
 @pytest.mark.parametrize(
     ("best", "tried"),
-    [(2e-3, [6.7e-4, 2e-3, 6e-3]), (0.018, [2e-3, 6e-3, 0.018, 0.054]), (1e-9, [7.4e-5, 2.2e-4, 6.7e-4, 2e-3, 6e-3])],
+    [(2e-3, [6.7e-4, 2e-3, 6e-3]), (1.0, [2e-3, 6e-3, 0.018]), (1e-9, [2.2e-4, 6.7e-4, 2e-3, 6e-3])],
 )
-def test_the_search_goes_on_until_its_best_rate_is_not_at_an_edge(best, tried):
-    assert list(search(SHORT, lambda trials: [-abs(np.log(each.learning_rate / best)) for each in trials])) == tried
+@pytest.mark.parametrize("augment", [True, False])
+def test_the_search_settles_augmentation_and_climbs_to_the_best_rate(best, tried, augment):
+    def score(trials):
+        return [(each.augment == augment) - abs(np.log(each.learning_rate / best)) for each in trials]
+
+    assert set(search(SHORT, score)) == {(2e-3, not augment), *((rate, augment) for rate in tried)}
+
+
+def test_the_search_never_adds_augmentation_to_the_papers_recipe():
+    assert not any(each.augment for each in search(PAPER, lambda trials: [each.augment for each in trials]))
+
+
+@pytest.mark.parametrize(("timed", "steps"), [([12.4, 1.0, 99.0], 7400), ([7.1], SHORT.steps), ([1e-4], 1)])
+def test_equal_time_follows_the_timed_pace(timed, steps):
+    assert steps_in(10, "pmfr", SHORT, timed) == steps
