@@ -26,7 +26,7 @@ def main(study: Study, ablations: bool = True) -> None:
                 trials = study.searched(Run(model)) if study.searches else {}
                 tried = "; ".join(f"{choice}: {100 * score:.1f}" for choice, score in sorted(trials.items()))
                 best = Number.over_seeds((scores.max() for _, scores in result.curves()), 1)
-                rows[model] = [name, tried, str(Choice(*map(result.records[0]["settings"].get, Choice._fields))), best]
+                rows[model] = [name, tried, str(Choice.of(result.records[0]["settings"])), best]
     if not rows:
         raise Listed if study.dry_run else NotRecorded
     from experiments.curve_figure import curve_figure

@@ -68,7 +68,7 @@ class Planned:
         own = [f"{name} {value}" for name, value in (job.options | job.sampling).items()]
         if not self.data.simulated and self.data.dataset.holds_objects:
             own += [self.data.name, f"batch {job.recipe.batch_size}", *["pre-trained"] * bool(job.init)]
-        last = f"trial at {Choice.of(job.recipe)}" if self.trial else f"seed {job.seed}"
+        last = f"trial at {Choice.of(asdict(job.recipe))}" if self.trial else f"seed {job.seed}"
         return ", ".join([str(job.model), *own, last])
 
 

@@ -1,8 +1,8 @@
 """The search for a learning rate and augmentation. It is the same for every network, and never sees the test scenes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pmfr.training.presets import Recipe
 
@@ -20,8 +20,8 @@ class Choice(NamedTuple):
     augment: bool
 
     @classmethod
-    def of(cls, recipe: Recipe) -> "Choice":
-        return cls(recipe.learning_rate, recipe.augment)
+    def of(cls, settings: Mapping[str, Any]) -> "Choice":
+        return cls(*(settings[name] for name in cls._fields))
 
     def __str__(self) -> str:
         return f"{self.learning_rate:g}" + " augmented" * self.augment

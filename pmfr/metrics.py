@@ -57,8 +57,11 @@ class Scores:
 
     @property
     def class_accuracy(self) -> float:
-        """Mean recall over the classes that the truth holds."""
-        return class_mean(np.where(self.confusion.any(1), self.per_class("recall"), np.nan), self.classes)
+        return self.mean_over_true_classes("recall")
+
+    def mean_over_true_classes(self, metric: str) -> float:
+        """Leaves out a class that is only predicted, whose zero comes and goes with a single point."""
+        return class_mean(np.where(self.confusion.any(1), self.per_class(metric), np.nan), self.classes)
 
     def to_dict(self) -> dict[str, Any]:
         def number(value: float) -> float | None:

@@ -159,7 +159,7 @@ def _validator(
         samples = (blocks.read(chosen[start : start + 64]) for start in range(0, len(chosen), 64))
         confusions = [confusion_matrix(*pair, len(twin.classes)) for pair in twin.label_samples(samples)]
         scores = Scores(np.sum(confusions, 0), twin.classes)
-        by_iou = {"val_miou": scores.miou, "val_oa": scores.oa}
+        by_iou = {"val_miou": scores.mean_over_true_classes("iou"), "val_oa": scores.oa}
         return {"val_oa": scores.oa} | by_iou if twin.sampler.labels_objects else by_iou
 
     return validate

@@ -28,6 +28,17 @@ def test_a_run_keeps_its_best_epoch_history_and_curve(toy_run):
     assert max(float(row["val_miou"]) for row in history) > 0.9
 
 
+def test_a_class_that_validation_lacks_does_not_move_its_score(tmp_path, toy_set, cli):
+    scans, scene = tmp_path / "scans", toy_scene(9)
+    shutil.copytree(toy_set.parent / "scans/train", scans / "train")
+    (scans / "val").mkdir()
+    write_cloud(scans / "val/field.las", Cloud(scene.xyz, scene.rgb, np.full(len(scene), GROUND)))
+    cli("prepare", scans, "--out", tmp_path / "set", "--points", 128, "--block-size", 2)
+    cli("train", tmp_path / "set", "--out", tmp_path / "run", *QUICK, "--steps", 40)
+    last = json.loads((tmp_path / "run/run.json").read_text())["history"][-1]
+    assert 0 < last["val_miou"] == last["val_oa"] < 1
+
+
 def test_the_same_folder_is_reused_only_with_the_same_settings_and_data(tmp_path, toy_run, toy_set, cli):
     train = ["train", "--out", toy_run, "--preset", "demo", "--batch-size", 8, "--steps"]
     assert "already finished" in cli(*train, 150, toy_set).err
