@@ -16,7 +16,7 @@ from experiments.isolated import in_own_process
 from experiments.pace import measure_pace
 from experiments.records import NotRecorded, Result, read_record
 from experiments.runs import Planned, Run, carry_out
-from experiments.search import Choice, search
+from experiments.search import Choice, augmentations, search
 from pmfr.training.presets import Recipe, recipe_for
 from pmfr.training.run import Job
 
@@ -67,7 +67,7 @@ class Runner:
             return [read_record(each.record)["history"][-1]["val_miou"] or 0.0 for each in trials]
 
         own, common = self.recipe(plain), recipe_for(self.data.preset, **self.changes)
-        return search(replace(own, augment=own.augment or common.augment), score)
+        return search(own, augmentations(own, common, self.data.training_points), score)
 
     def pace(self, runs: Sequence[Run]) -> dict[str, Any]:
         """The record of timing these networks side by side, which is done on this machine and only once."""

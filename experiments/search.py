@@ -11,6 +11,8 @@ FARTHEST = 2
 """How many factors from the preset's rate the search may go. A short trial bears higher rates than a whole run."""
 SHORTENED = 8
 """A trial is this many times shorter than the run."""
+MOST_PASSES = 30
+"""Over the training points. A longer run learns them by heart without augmentation, which its trial cannot show."""
 
 
 class Choice(NamedTuple):
@@ -27,7 +29,13 @@ class Choice(NamedTuple):
         return f"{self.learning_rate:g}" + " augmented" * self.augment
 
 
-def search(recipe: Recipe, score: Callable[[list[Recipe]], list[float]]) -> dict[Choice, float]:
+def augmentations(own: Recipe, common: Recipe, training_points: float) -> list[bool]:
+    """What to try for a network whose `own` preset may differ from the `common` one."""
+    passes = own.steps * own.batch_size * own.points / max(training_points, 1) if own.steps else own.epochs
+    return [True, False] if (own.augment or common.augment) and passes <= MOST_PASSES else [own.augment]
+
+
+def search(recipe: Recipe, augments: list[bool], score: Callable[[list[Recipe]], list[float]]) -> dict[Choice, float]:
     """Each trial's score. Augmentation is settled first, at the preset's rate: it costs some networks far more than
     others. Then come the next rate above, and further ones until the best has a worse on each side.
     """
@@ -38,7 +46,7 @@ def search(recipe: Recipe, score: Callable[[list[Recipe]], list[float]]) -> dict
         return max(scores, key=scores.__getitem__)
 
     rates = [float(f"{recipe.learning_rate * FACTOR**power:.2g}") for power in range(-FARTHEST, FARTHEST + 1)]
-    augment = best_after([Choice(rates[FARTHEST], on) for on in dict.fromkeys([recipe.augment, False])]).augment
+    augment = best_after([Choice(rates[FARTHEST], on) for on in augments]).augment
     ladder = [Choice(rate, augment) for rate in rates]
     wanted = [ladder[FARTHEST + 1]]
     while wanted:

@@ -7,9 +7,9 @@ import pytest
 from data_prep.classes import ClassTable
 from experiments.cost import steps_in
 from experiments.records import Result
-from experiments.search import search
+from experiments.search import augmentations, search
 from experiments.verdicts import Difference, Term
-from pmfr.training.presets import PAPER, SHORT
+from pmfr.training.presets import SHORT, recipe_for
 
 
 @pytest.fixture
@@ -68,11 +68,22 @@ def test_the_search_settles_augmentation_and_climbs_to_the_best_rate(best, tried
     def score(trials):
         return [(each.augment == augment) - abs(np.log(each.learning_rate / best)) for each in trials]
 
-    assert set(search(SHORT, score)) == {(2e-3, not augment), *((rate, augment) for rate in tried)}
+    assert set(search(SHORT, [True, False], score)) == {(2e-3, not augment), *((rate, augment) for rate in tried)}
 
 
-def test_the_search_never_adds_augmentation_to_the_papers_recipe():
-    assert not any(each.augment for each in search(PAPER, lambda trials: [each.augment for each in trials]))
+@pytest.mark.parametrize(
+    ("preset", "model", "training_points", "tried"),
+    [
+        ("short", "pmfr", 1e6, [True, False]),
+        ("short", "pointnet2", 1e6, [True, False]),
+        ("short", "spannet", 1e6, [True]),
+        ("short", "pmfr", 1e5, [True]),
+        ("short", "pointnet2", 1e5, [False]),
+        ("paper", "pmfr", 1e9, [False]),
+    ],
+)
+def test_a_run_that_repeats_its_data_often_keeps_its_presets_augmentation(preset, model, training_points, tried):
+    assert augmentations(recipe_for(preset, model), recipe_for(preset), training_points) == tried
 
 
 @pytest.mark.parametrize(("timed", "steps"), [([12.4, 1.0, 99.0], 7400), ([7.1], SHORT.steps), ([1e-4], 1)])
