@@ -21,6 +21,7 @@ setup(
         "h5py>=3.11",
         "pandas>=2.2",
         "matplotlib>=3.9",
+        "pillow>=10",
         "fpsample==0.3.3",
         "laspy[lazrs]>=2.6",
         "pyproj>=3.6",

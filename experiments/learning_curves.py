@@ -1,6 +1,7 @@
 """Each network's learning curves, with its rate and augmentation and, under --search, the trials that chose them."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from experiments import table6_deca, table7_shda, table8_pcrm
 from experiments.command import script
@@ -16,6 +17,7 @@ ABLATIONS = {"Table 6": table6_deca.MODELS, "Table 7": table7_shda.MODELS, "Tabl
 
 
 def main(study: Study, ablations: bool = True) -> None:
+    study = replace(study, scored_on="sampled validation blocks")
     panels: dict[str, dict[str, Result]] = {}
     rows: dict[str, Row] = {}
     for title, models in ({"Five networks": FIVE_NETWORKS} | (ABLATIONS if ablations else {})).items():

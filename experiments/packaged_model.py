@@ -16,6 +16,7 @@ from data_prep.simulate.varied import HELD_OUT, varied_scene
 from experiments.data import SIMULATED_DENSITY, TEST_SEED
 from experiments.records import FORMAT_VERSION, read_record
 from experiments.table import Number, Row, Table
+from experiments.train_packaged import PRESET, STEPS
 from pmfr import runtime
 from pmfr.cli import shell
 from pmfr.metrics import Scores
@@ -43,6 +44,7 @@ def main(
     facts = {
         "data": f"simulated (simulator {VERSION}), {counts}",
         "model": file_hash(file.path),
+        "preset": "that of the model given" if model else f"{PRESET}, {STEPS:,} steps",
         "seeds": f"{seed} for the scenes",
         "hardware": record["hardware"],
     }

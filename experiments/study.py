@@ -22,6 +22,8 @@ LEAK_WARNING = "as published (file order, 100-point cut, sampled points), which 
 class Study(Runner):
     """`name` is the script's, and starts the name of every file that it writes."""
 
+    scored_on: str = ""
+    """For a script whose scores are not the test scores of its runs."""
     _used: list[Result] = field(default_factory=list)
 
     def for_script(self, name: str, data: Data) -> "Study":
@@ -46,7 +48,7 @@ class Study(Runner):
         caption = textwrap.fill(provenance_line(self.provenance()), int(13 * figure.get_figwidth()))
         figure.suptitle(plain(f"{title}\n{caption}"), fontsize=9)
         for extension in ("png", "pdf"):
-            save_figure(figure, self.out / f"{self.name}{suffix}.{extension}")
+            save_figure(figure, self.out / f"{self.name}{suffix}.{extension}", small=True)
         log.info("wrote %s.png and .pdf", self.out / f"{self.name}{suffix}")
 
     def provenance(self) -> dict[str, str]:
@@ -57,7 +59,7 @@ class Study(Runner):
             facts["preset"] += f", {_lengths(records)}" + ", searched rate and augmentation" * self.searches
             facts["seeds"] = "1" if seeds == 1 else f"1 to {seeds} (mean and standard deviation)"
             facts["hardware"] = "; ".join(sorted(set(map(machine, records))))
-            facts["scored on"] = " and ".join(sorted({record["scored_on"] for record in records}))
+            facts["scored on"] = self.scored_on or " and ".join(sorted({record["scored_on"] for record in records}))
         return facts | ({"protocol": LEAK_WARNING} if self.protocol == "as-published" else {})
 
 

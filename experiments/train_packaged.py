@@ -20,6 +20,7 @@ from pmfr.training.presets import recipe_for
 from pmfr.training.run import Job, train_model
 
 SEED = 100
+PRESET, STEPS = "short", 9000
 MOST_CROPS_A_SCENE = 5
 
 
@@ -51,9 +52,9 @@ def main(
     work: Annotated[Path, typer.Option(help="For the crops and the run folder.")] = Path("runs/packaged"),
     out: Annotated[Path, typer.Option(help="The model file to replace.")] = PACKAGED,
     scenes: Annotated[int, typer.Option(min=2)] = 1000,
-    steps: Annotated[int, typer.Option(min=1)] = 9000,
+    steps: Annotated[int, typer.Option(min=1)] = STEPS,
 ) -> None:
-    job = Job("spannet", recipe_for("short", "spannet", steps=steps))
+    job = Job("spannet", recipe_for(PRESET, "spannet", steps=steps))
     model = train_model(job, VariedScenes(work / "crops", scenes), work / "run", cache=work / "crops")
     with atomic(out) as draft:
         shutil.copyfile(model, draft)

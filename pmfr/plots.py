@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba, to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from PIL import Image
 
 from data_prep.classes import IGNORED, ClassTable
 from data_prep.files import atomic
@@ -114,6 +115,9 @@ def history_figure(history: Sequence[dict[str, Any]]) -> Figure:
     return figure
 
 
-def save_figure(figure: Figure, path: Path) -> None:
+def save_figure(figure: Figure, path: Path, small: bool = False) -> None:
+    """A `small` PNG has 256 colours, which more than halves a picture of points."""
     with atomic(path) as draft:
         figure.savefig(draft, dpi=130, metadata={"CreationDate": None} if path.suffix == ".pdf" else None)
+        if small and path.suffix == ".png":
+            Image.open(draft).convert("RGB").quantize().save(draft)
