@@ -22,7 +22,7 @@ def main(study: Study) -> None:
             rows.append([name, kind or "average", *numbers])
     embolden_best([row for row in rows if row[1] == "average"], score_columns(2, METRICS))
     note = f"{PUBLISHED_NOTE} Our averages pool the points of all test scenes."
-    study.table("Table 4. Five networks on the OCS data", ["Method", "Scenes", *headings(METRICS)], rows, note)
+    study.table("Table 4. Five networks compared", ["Method", "Scenes", *headings(METRICS)], rows, note)
     scene_figure(study, 9, dict(zip(FIVE_NETWORKS.values(), results, strict=True)))
 
 
