@@ -23,7 +23,7 @@ def estimated_seconds(job: Job, data: Data) -> float:
     recipe, pace = job.recipe, _pace(str(job.model))
     of_objects = not data.simulated and data.dataset.holds_objects
     if recipe.steps:
-        points: float = recipe.steps * recipe.batch_size * recipe.points
+        points: float = recipe.steps * recipe.points_a_step
     elif of_objects:
         points = recipe.epochs * len(data.dataset.split("train")) * recipe.points
     else:
@@ -36,7 +36,7 @@ def estimated_seconds(job: Job, data: Data) -> float:
 
 def steps_in(minutes: int, model: str, recipe: Recipe, timed: Sequence[float] = ()) -> int:
     """At the `timed` steps a second, or else the pace above. The recipe's own, if near, so that its run is shared."""
-    pace = median(timed) if timed else _pace(model) / (recipe.batch_size * recipe.points * recipe.width)
+    pace = median(timed) if timed else _pace(model) / (recipe.points_a_step * recipe.width)
     steps = 60 * minutes * pace
     if recipe.steps and abs(recipe.steps / steps - 1) <= TIMING_NOISE:
         return recipe.steps

@@ -45,7 +45,8 @@ def main(
     columns += [f"{name}, {measure}" for name in MEASURED for measure in ("RMSE", "worst", "% in interval")]
     columns += ["With a slope, %", *(f"Paper's {name.lower()}, RMSE" for name in MEASURED)]
     data = f"simulated surveys (simulator {VERSION}), {runs} of {LENGTH} m a condition"
-    facts = {"data": data, "preset": "short", "seeds": f"from {FIRST_SEED}", "hardware": records[0][0]["hardware"]}
+    preset = "each model's own" if mff_a else "short"
+    facts = {"data": data, "preset": preset, "seeds": f"from {FIRST_SEED}", "hardware": records[0][0]["hardware"]}
     trained = "the model given" if mff_a else f"trained for {MFF_A_STEPS:,} steps of the short preset on another survey"
     note = f"SpanNet is the packaged model. MFF-A is {trained}, so the two have not had equal training."
     note += " The first three rows pool the next twelve."

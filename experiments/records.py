@@ -67,6 +67,9 @@ class Result:
         return Number.over_seeds(scores.per_class(metric)[index] for scores in self.scores(kind))
 
     def hours(self) -> Number:
+        """Empty if the seeds ran on different hardware, since a mean of their times would say nothing."""
+        if len({record["hardware"] for record in self.records}) > 1:
+            return Number(None)
         return Number.over_seeds((record["seconds"] for record in self.records), 1 / 3600, digits=3)
 
     def predictions(self) -> list[np.ndarray]:

@@ -66,8 +66,8 @@ def main(
             try:
                 run_script(script, study, study.data, **options)
             except NotRecorded:
-                table = name.split(".")[-1] + (f"_{options['minutes']}min" if "minutes" in options else "")
-                log.warning("%s is left out: not all of its runs are recorded", out / folder / table)
+                asked = "".join(f", {option} {value}" for option, value in options.items())
+                log.warning("%s: left out %s%s: not all of its runs are recorded", out / folder, name, asked)
 
     # Seed 1 of everything comes first.
     for seeds in range(1, 1 + SEEDS * train):

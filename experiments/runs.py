@@ -104,7 +104,7 @@ def _segmented(planned: Planned, dataset: Dataset) -> dict[str, Any]:
     for order in orders or ("own",):
         segmenter.sampler = replace(sampler, **{"order": order} if orders else {})  # type: ignore[arg-type]
         confusions[order] = [_confusion(segmenter, dataset, scene, on_blocks).tolist() for scene in tests]
-    if isinstance(dataset, PreparedSet) and not on_blocks:
+    if isinstance(dataset, PreparedSet) and not on_blocks and planned.job.seed == 1:
         for index, scene in enumerate(pictured_scenes(tests)):
             pictures[f"scene{index}"] = dataset.classes.indices(segmenter.predict(dataset.cloud(scene)))
         with atomic(planned.record.with_suffix(".npz")) as draft:

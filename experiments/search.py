@@ -31,7 +31,7 @@ class Choice(NamedTuple):
 
 def augmentations(own: Recipe, common: Recipe, training_points: float) -> list[bool]:
     """What to try for a network whose `own` preset may differ from the `common` one."""
-    passes = own.steps * own.batch_size * own.points / max(training_points, 1) if own.steps else own.epochs
+    passes = own.steps * own.points_a_step / max(training_points, 1) if own.steps else own.epochs
     return [True, False] if (own.augment or common.augment) and passes <= MOST_PASSES else [own.augment]
 
 

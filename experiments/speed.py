@@ -6,7 +6,6 @@ Run it on an idle Linux machine. The plain network is in tests/reference, so tha
 import subprocess
 import sys
 import tempfile
-from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
@@ -17,12 +16,15 @@ from experiments.benchmark.commands import commands, other_commands, packaged_mo
 from experiments.benchmark.inputs import write_scan
 from experiments.benchmark.timing import WORKER, Part, in_turns, whole_command
 from experiments.table import Number, Row, Table
-from pmfr import hardware
 from pmfr.cli import shell
 
 PLAIN = Path(__file__).parent.parent / "tests/reference/timed.py"
 PARTS = ("network", "models", "pipeline", "commands", "packaged", "others")
 TASKS = ("predict", "train")
+_MODELS = "from pmfr.models import model_names; print(*model_names(labels_objects=False))"
+_MACHINE = """from pmfr.runtime import describe
+facts = describe()
+print(facts["hardware"], *(f"{name} {facts['versions'][name]}" for name in (facts["backend"], "keras")), sep="; ")"""
 
 
 def main(
@@ -39,11 +41,11 @@ def main(
 ) -> None:
     if unknown := set(part or ()) - set(PARTS):
         raise PmfrError(f"expected parts among {', '.join(PARTS)}, received {unknown.pop()!r}")
-    machine = f"{hardware.describe_cpu()}; TensorFlow {version('tensorflow')}, Keras {version('keras')}"
+    machine = _asked(_MACHINE)
     with tempfile.TemporaryDirectory() as scratch:
         parts = {
             "network": lambda: side_by_side(legacy_python, blocks, points, rounds),
-            "models": lambda: every_model(model or _model_names(), blocks, points, rounds),
+            "models": lambda: every_model(model or _asked(_MODELS).split(), blocks, points, rounds),
             "pipeline": lambda: input_pipeline(Path(scratch), scan_points, blocks, points, rounds),
             "commands": lambda: commands(Path(scratch), scan_points),
             "packaged": lambda: packaged_model(Path(scratch), scan_points, rounds),
@@ -86,10 +88,9 @@ def every_model(names: list[str], blocks: int, points: int, rounds: int) -> Part
     return "Each model, a batch in auto precision", ["Model", "Train (s)", "Predict (s)", "Peak GB"], rows
 
 
-def _model_names() -> list[str]:
-    """Asked of another process, because a child's peak memory starts from its parent's."""
-    listing = "from pmfr.models import model_names; print(*model_names(labels_objects=False))"
-    return subprocess.run([sys.executable, "-c", listing], capture_output=True, text=True, check=True).stdout.split()
+def _asked(code: str) -> str:
+    """Of another process, because a child's peak memory starts from its parent's."""
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.strip()
 
 
 def input_pipeline(scratch: Path, scan_points: int, blocks: int, points: int, rounds: int) -> Part:

@@ -26,6 +26,8 @@ def start() -> str:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    # A recent GPU would multiply float32 as TF32, which has steps of 4 mm at 5 m.
+    os.environ.setdefault("JAX_DEFAULT_MATMUL_PRECISION", "highest")
     hardware.keep_freed_memory()
     with _start_up_lines_hidden(), _without_collecting():
         import keras
@@ -35,6 +37,7 @@ def start() -> str:
             import tensorflow as tf
 
             tf.get_logger().setLevel("ERROR")
+            tf.config.experimental.enable_tensor_float_32_execution(False)
             _compile_once_with(f"{_CPU_FLAGS} {_ONEDNN_FLAGS}" if hardware.cpu_has_bfloat16() else _CPU_FLAGS)
     return backend
 

@@ -29,6 +29,10 @@ class Recipe:
             if (value := getattr(self, name)) is not None and not 0 < value < float("inf"):
                 raise PmfrError(f"expected a positive {name.replace('_', ' ')}, received {value}")
 
+    @property
+    def points_a_step(self) -> int:
+        return self.batch_size * self.points
+
 
 PAPER = Recipe(
     width=1.0,

@@ -89,3 +89,12 @@ def test_a_run_that_repeats_its_data_often_keeps_its_presets_augmentation(preset
 @pytest.mark.parametrize(("timed", "steps"), [([12.4, 1.0, 99.0], 7400), ([7.1], SHORT.steps), ([1e-4], 1)])
 def test_equal_time_follows_the_timed_pace(timed, steps):
     assert steps_in(10, "pmfr", SHORT, timed) == steps
+
+
+def test_times_are_averaged_only_over_one_kind_of_hardware(term):
+    result = term("a", [[500], [500]]).result
+    for record, seconds in zip(result.records, (1800, 5400), strict=True):
+        record |= {"hardware": "a CPU", "seconds": seconds}
+    assert result.hours().value == 1
+    result.records[1]["hardware"] = "a GPU"
+    assert result.hours().value is None
