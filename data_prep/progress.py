@@ -4,10 +4,8 @@ import logging
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
 
 log = logging.getLogger("pmfr")
-T = TypeVar("T")
 
 
 @contextmanager
@@ -25,7 +23,7 @@ def progress_bar(title: str, total: int, done: int = 0) -> Iterator[Callable[[in
         yield lambda amount: bar.advance(task, amount)
 
 
-def tracked(items: Sequence[T], title: str) -> Iterator[T]:
+def tracked[T](items: Sequence[T], title: str) -> Iterator[T]:
     with progress_bar(title, len(items)) as advance:
         for item in items:
             yield item

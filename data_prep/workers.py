@@ -3,15 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from data_prep.errors import PmfrError
 
-A = TypeVar("A")
-B = TypeVar("B")
 
-
-def outcomes(
+def outcomes[A, B](
     task: Callable[[A], B], items: Sequence[A], scheduler: str | None = None, threads: int = 1
 ) -> Iterator[tuple[A, B | PmfrError]]:
     """Each item with its result, or with what was wrong with it. On a cluster they come as they end.
@@ -28,7 +25,7 @@ def outcomes(
             yield from zip(items, pool.map(attempt, items), strict=True)
 
 
-def all_results(task: Callable[[A], B], items: Sequence[A], scheduler: str | None = None) -> Iterator[B]:
+def all_results[A, B](task: Callable[[A], B], items: Sequence[A], scheduler: str | None = None) -> Iterator[B]:
     """As `outcomes`, where one failure is the end of the whole."""
     for _, outcome in outcomes(task, items, scheduler):
         if isinstance(outcome, PmfrError):
@@ -36,14 +33,14 @@ def all_results(task: Callable[[A], B], items: Sequence[A], scheduler: str | Non
         yield outcome
 
 
-def _attempt(task: Callable[[A], B], item: A) -> B | PmfrError:
+def _attempt[A, B](task: Callable[[A], B], item: A) -> B | PmfrError:
     try:
         return task(item)
     except PmfrError as error:
         return PmfrError(str(error))
 
 
-def _on_cluster(attempt: Callable[[A], Any], items: Sequence[A], scheduler: str) -> Iterator[tuple[A, Any]]:
+def _on_cluster[A](attempt: Callable[[A], Any], items: Sequence[A], scheduler: str) -> Iterator[tuple[A, Any]]:
     try:
         from distributed import Client, KilledWorker, as_completed
     except ModuleNotFoundError as error:

@@ -3,14 +3,13 @@
 import logging
 import sys
 from collections.abc import Callable, Iterable
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import typer
 
 from data_prep.errors import PmfrError
 from data_prep.progress import log
 
-T = TypeVar("T")
 LabelField = Annotated[str | None, typer.Option(metavar="NAME", help="The field that holds the labels.")]
 ColumnNames = Annotated[str | None, typer.Option(metavar="x,y,z,...", help="The columns of a text or .npy file.")]
 Classes = Annotated[str | None, typer.Option(metavar="FILE", help="A TOML classes file, or `ocs` or `s3dis`.")]
@@ -42,7 +41,7 @@ def run(program: Callable[[], object]) -> None:
         sys.exit(1)
 
 
-def for_each(items: Iterable[T], action: Callable[[T], object]) -> int:
+def for_each[T](items: Iterable[T], action: Callable[[T], object]) -> int:
     """Go on past a bad item, naming it, and return how many there were."""
     failures = 0
     for item in items:
