@@ -45,7 +45,7 @@ def add_furniture(solids: Solids, railway: Railway, start: float, end: float, rn
     """Sheds, walls, signals, fences and a power line, each present or not."""
     for _ in range(rng.poisson(2)):
         chainage, distance = rng.uniform(start, end), rng.choice([-1, 1]) * rng.uniform(6, 16)
-        height, depth = rng.uniform(1.5, 9), rng.choice([0.2, rng.uniform(1, 4)])
+        height, depth = rng.uniform(1.5, 9), float(rng.choice([0.2, rng.uniform(1, 4)]))
         ends = [_beside(railway, chainage + each, distance) + height / 2 * UP for each in (0, rng.uniform(2, 20))]
         solids.box("others", ends[0], ends[1], (height, depth), UP)
     for _ in range(rng.poisson(2)):

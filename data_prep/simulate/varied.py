@@ -79,7 +79,7 @@ def _draw_railway(rng: np.random.Generator, length: float, kind: str | None) -> 
     cant = turn * min(0.175, rng.uniform(100, 700) / radius)
     knots = np.array([-220, length + 220])
     alignment = Alignment(knots, turn / radius, cant, np.full(2, gradient), rng.uniform(0, 2 * np.pi))
-    count = 6 if kind == "six tracks" else rng.choice([1, 2, 3, 4], p=[0.3, 0.5, 0.13, 0.07])
+    count = 6 if kind == "six tracks" else int(rng.choice([1, 2, 3, 4], p=[0.3, 0.5, 0.13, 0.07]))
     tracks = lay_tracks(alignment, design, count, rng)
 
     span = rng.uniform(27, 36) if kind == "tight curve" else rng.uniform(38, 68)

@@ -97,23 +97,8 @@ def assert_las_unchanged(source, written):
     assert records[0] == records[1]
 
 
-def test_public_las_files_come_out_unchanged(real_data, toy_set, tmp_path, cli):
-    cli(
-        "train",
-        toy_set,
-        "--out",
-        tmp_path / "run",
-        "--model",
-        "pointsimplenet",
-        "--preset",
-        "demo",
-        "--steps",
-        1,
-        "--no-colour",
-    )
-    outcome = cli(
-        "predict", real_data / "formats/las", "--model", tmp_path / "run", "--out", tmp_path / "out", ok=False
-    )
+def test_public_las_files_come_out_unchanged(real_data, tmp_path, cli):
+    outcome = cli("predict", real_data / "formats/las", "--out", tmp_path / "out", ok=False)
     errors = [line for line in outcome.err.splitlines() if "degrees" in line]
     assert ["epsg_4326" in errors[0], "simple1_4" in errors[1], outcome.status] == [True, True, 1]
     assert len(list((tmp_path / "out").iterdir())) == 9
