@@ -12,6 +12,7 @@ from matplotlib.image import imread
 import pmfr
 from data_prep import Cloud, PmfrError, read_cloud, write_cloud
 from data_prep.scan import Scan
+from pmfr import runtime
 from pmfr.inference import Segmenter
 from tests.data_prep.test_formats import las_file
 from tests.toy import GROUND, POLE, WIRE, toy_scene
@@ -218,4 +219,6 @@ def test_doctor_names_an_unused_card(tmp_path, cli, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
     monkeypatch.setattr("pmfr.runtime.gpus", list)
     printed = cli("doctor").out
-    assert all(words in printed for words in ("tensorflow", "precision", "NVIDIA T4 is present but unused", "a second"))
+    assert all(
+        words in printed for words in (runtime.start(), "precision", "NVIDIA T4 is present but unused", "a second")
+    )
