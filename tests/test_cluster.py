@@ -6,7 +6,6 @@ import subprocess
 import sys
 import threading
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,7 +15,7 @@ from experiments.runs import Run
 from experiments.study import Study
 from tests.conftest import examples, rows_of
 
-DASK = Path(sys.executable).with_name("dask")
+DASK = [sys.executable, "-m", "dask"]
 
 
 @pytest.fixture
@@ -28,7 +27,7 @@ def cluster(tmp_path, monkeypatch, own_package):
     monkeypatch.syspath_prepend(own_package)
     file, options = tmp_path / "dask.json", {"cwd": tmp_path, "stderr": subprocess.DEVNULL}
     scheduler, worker = (line.split()[1:] for line in examples("docs/cluster.md", "sh")[0].splitlines())
-    processes = [subprocess.Popen([DASK, *arguments], **options) for arguments in (scheduler, worker, worker)]
+    processes = [subprocess.Popen([*DASK, *arguments], **options) for arguments in (scheduler, worker, worker)]
 
     def kill_at(folder, pattern):
         def watch():

@@ -86,7 +86,7 @@ def test_the_wrong_kind_of_model_is_refused(manual, tmp_path, cli):
 
 
 def test_group_norm_agrees_with_keras_in_value_and_gradient():
-    import tensorflow as tf
+    tf = pytest.importorskip("tensorflow")
 
     rng = np.random.default_rng(0)
     x, unit = tf.constant(rng.normal(3, 1, (2, 5, 7, 6)), "float32"), Unit(64, norm="group")

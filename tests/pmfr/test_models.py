@@ -130,6 +130,7 @@ for name in model_names():
 
 
 def test_a_step_on_two_devices_gives_the_weights_of_a_step_on_one():
+    pytest.importorskip("tensorflow")
     compare = """
 import tensorflow as tf
 tf.config.set_visible_devices([], "GPU")
@@ -151,7 +152,7 @@ for devices in (1, 2):
 # One moving variance is near 20, where float32 steps by 2e-6, so values over 1 are compared in proportion.
 print(np.abs(weights[0] - before).max(), (np.abs(weights[0] - weights[1]) / np.abs(weights[0]).clip(1)).max())
 """
-    moved, difference = map(float, in_new_process(compare).split())
+    moved, difference = map(float, in_new_process(compare, KERAS_BACKEND="tensorflow").split())
     assert moved > 0.01
     assert difference < 1e-5
 

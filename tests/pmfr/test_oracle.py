@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-import tensorflow as tf
 
 import pmfr
 from pmfr.layers import Unit
 from tests.reference import plain_pmfr
 
+tf = pytest.importorskip("tensorflow")
 POINTS = 96
 
 

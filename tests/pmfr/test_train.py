@@ -172,7 +172,7 @@ def test_auto_picks_the_precision_by_the_hardware(monkeypatch, gpus, bfloat16_cp
 
 
 def test_a_batch_that_does_not_fit_says_what_to_lower(tmp_path, toy_set, cli, monkeypatch):
-    import tensorflow as tf
+    tf = pytest.importorskip("tensorflow")
 
     def exhausted(*arguments, **options):
         raise tf.errors.ResourceExhaustedError(None, None, "OOM when allocating tensor")

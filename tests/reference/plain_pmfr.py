@@ -7,8 +7,9 @@ oracle for the product's network and the baseline of the speed benchmark, so it 
 import math
 
 import keras
-import tensorflow as tf
 from keras import layers
+
+ops = getattr(keras, "ops", keras.backend)  # Keras 2 has them in its backend.
 
 
 def unit(image, width, name, kernel=1, rate=1):
@@ -37,8 +38,8 @@ def shda(image, channels, points, name):
     output = layers.Dense(channels, name=name + "_output")
     pools = [layers.GlobalMaxPooling2D()(image), layers.GlobalAveragePooling2D()(image)]
     image = scale_channels(image, layers.Add()([output(hidden(pool)) for pool in pools]), channels)
-    mean = layers.Lambda(lambda x: tf.reduce_mean(x, 3, keepdims=True), output_shape=(points, 1, 1))(image)
-    peak = layers.Lambda(lambda x: tf.reduce_max(x, 3, keepdims=True), output_shape=(points, 1, 1))(image)
+    mean = layers.Lambda(lambda x: ops.mean(x, 3, keepdims=True), output_shape=(points, 1, 1))(image)
+    peak = layers.Lambda(lambda x: ops.max(x, 3, keepdims=True), output_shape=(points, 1, 1))(image)
     conv = layers.Conv2D(1, (7, 7), padding="same", activation="sigmoid", use_bias=False, name=name + "_point")
     return layers.Multiply()([image, conv(layers.Concatenate()([mean, peak]))])
 
@@ -60,7 +61,7 @@ def build(classes=9, points=4096, channels=9):
     unit5 = unit(unit4, 256, "unit5")
     unit6 = unit(unit5, 1024, "unit6")
     pooled = layers.MaxPooling2D((points, 1))(unit6)
-    tiled = layers.Lambda(lambda x: tf.tile(x, [1, points, 1, 1]), output_shape=(points, 1, 1024))(pooled)
+    tiled = layers.Lambda(lambda x: ops.tile(x, [1, points, 1, 1]), output_shape=(points, 1, 1024))(pooled)
     unit7 = unit(layers.Concatenate()([shda(unit6, 1024, points, "shda6"), tiled]), 512, "unit7")
     unit8 = deca(unit(layers.Concatenate()([unit7, shda(unit5, 256, points, "shda5")]), 256, "unit8"), 256, "deca8")
     unit9 = unit(layers.Concatenate()([unit8, shda(unit4, 128, points, "shda4")]), 128, "unit9")

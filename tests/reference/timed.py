@@ -9,12 +9,13 @@ import time
 
 import numpy as np
 import plain_pmfr
-import tensorflow as tf
 
 
 def main(blocks, points):
     model = plain_pmfr.build(points=points)
-    model.compile("adam", lambda truth, logits: tf.nn.softmax_cross_entropy_with_logits(labels=truth, logits=logits))
+    model.compile(
+        "adam", lambda truth, logits: plain_pmfr.ops.categorical_crossentropy(truth, logits, from_logits=True)
+    )
     rng = np.random.RandomState(0)
     data = rng.rand(blocks, points, 9).astype("float32")
     truth = np.eye(9, dtype="float32")[rng.randint(9, size=(blocks, points))]
