@@ -47,8 +47,9 @@ class Study(Runner):
 
         caption = textwrap.fill(provenance_line(self.provenance()), int(13 * figure.get_figwidth()))
         figure.suptitle(plain(f"{title}\n{caption}"), fontsize=9)
-        for extension in ("png", "pdf"):
-            save_figure(figure, self.out / f"{self.name}{suffix}.{extension}", small=True)
+        save_figure(figure, self.out / f"{self.name}{suffix}.png", small=True)
+        figure.set_layout_engine(None)  # Laying the panels out again would take as long as drawing them.
+        save_figure(figure, self.out / f"{self.name}{suffix}.pdf")
         log.info("wrote %s.png and .pdf", self.out / f"{self.name}{suffix}")
 
     def provenance(self) -> dict[str, str]:
