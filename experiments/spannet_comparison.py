@@ -46,12 +46,13 @@ def main(
         "Scores are in per cent, and the error is 100 less the MIoU. Speed is from array to labels on the first test "
         f"scene, and minutes are the steps at their timed pace, both side by side on {machine(pace)}."
     )
-    study.table("SpanNet. Beside the five networks of Table 4", COLUMNS, rows, note)
+    terms = f" after {minutes} min of training" if minutes else ""
+    study.table(f"SpanNet. Beside the five networks of Table 4{terms}", COLUMNS, rows, note)
 
     from experiments.speed_figure import speed_figure
 
     points = {name: (median(pace["predict"][m]), r) for (m, name), r in zip(WITH_SPANNET.items(), results, strict=True)}
-    study.figure(speed_figure(points), f"Accuracy against speed, timed on {machine(pace)}")
+    study.figure(speed_figure(points), f"Accuracy{terms} against speed, timed on {machine(pace)}")
 
 
 if __name__ == "__main__":
