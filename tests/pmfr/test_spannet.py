@@ -1,5 +1,4 @@
 import json
-from importlib.util import find_spec
 
 import numpy as np
 import onnxruntime
@@ -17,8 +16,6 @@ from pmfr.inference import shared_segmenter
 from pmfr.model_file import PACKAGED
 from tests.conftest import examples
 from tests.toy import toy_scene
-
-exports = pytest.mark.skipif(not find_spec("tensorflow"), reason="Keras exports to ONNX through TensorFlow")
 
 
 @pytest.fixture(scope="module")
@@ -91,8 +88,8 @@ def test_fine_tuning_as_the_model_card_says_keeps_what_it_knows(tmp_path, monkey
     assert np.mean(labelled.fields["prediction"] == labelled.labels) > 0.9
 
 
-@exports
 def test_onnx_runtime_as_the_model_card_says_gives_the_same_labels(tmp_path, monkeypatch, cli, packaged, scene):
+    pytest.importorskip("tensorflow", reason="Keras exports to ONNX through it")
     monkeypatch.chdir(tmp_path)
     write_cloud("scan.laz", scene)
     cli("export", "packaged", "--out", "catenary.onnx")
@@ -100,8 +97,8 @@ def test_onnx_runtime_as_the_model_card_says_gives_the_same_labels(tmp_path, mon
     assert np.mean(names["codes"] == packaged.predict(read_cloud("scan.laz"))) >= 0.999
 
 
-@exports
 def test_a_block_model_exports_too(tmp_path, cli, toy_run):
+    pytest.importorskip("tensorflow", reason="Keras exports to ONNX through it")
     cli("export", toy_run, "--out", tmp_path / "model.onnx")
     session, segmenter = onnxruntime.InferenceSession(tmp_path / "model.onnx"), pmfr.load(toy_run, "float32")
     index, _ = segmenter.sampler.label(toy_scene(9), lambda blocks: session.run(None, {"blocks": blocks})[0], 1)
