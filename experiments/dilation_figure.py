@@ -1,6 +1,7 @@
 """Figure 13: scores against the set of dilation rates, and how far each rate reaches."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,7 +11,9 @@ from experiments.comparison import HEADINGS
 from experiments.records import Result
 from pmfr.plots import PALETTE
 
-_MARKERS = {"miou": "o", "f1": "s", "oa": "^"}
+_METRICS = ("miou", "f1", "oa")
+_CURVE: dict[str, Any] = {"color": PALETTE.split()[0], "marker": "o", "ms": 5}
+_SHUFFLED: dict[str, Any] = {"color": PALETTE.split()[1], "marker": "o", "ms": 5, "mfc": "white", "ls": ":"}
 
 
 def receptive_field(rates: Sequence[int]) -> int:
@@ -24,24 +27,22 @@ def dilation_figure(
     shuffled: Sequence[Result],
     paper: Sequence[dict[str, float]],
 ) -> Figure:
-    figure = Figure((max(13, 7 + len(sets)), 5.4), layout="constrained")
-    scores, reach = figure.subplots(1, 2, width_ratios=[max(4, len(sets)), 3])
-    places = np.arange(len(sets))
-    for (metric, marker), colour in zip(_MARKERS.items(), PALETTE.split(), strict=False):
-        means, name = [result.mean(metric) for result in curve], HEADINGS[metric]
-        values, spreads = np.array([each.value for each in means]), [each.spread or 0 for each in means]
-        scores.errorbar(places, values, spreads, color=colour, marker=marker, capsize=3, label=name)
-        control = np.array([result.mean(metric).value for result in shuffled])
-        scores.plot(places, control, ":", color=colour, marker=marker, mfc="white", label=f"{name}, shuffled (1 seed)")
-        if any(paper):
-            stated = [each.get(metric, np.nan) for each in paper]
-            scores.plot(places + 0.1, stated, "*", color=colour, ms=13, label=f"{name}, published (the paper's data)")
-    scores.set_xticks(places, [f"{','.join(map(str, rates))}\n{receptive_field(rates)} points" for rates in sets])
+    figure = Figure((max(13, 7 + len(sets)), 7), layout="constrained")
+    grid = figure.add_gridspec(len(_METRICS), 2, width_ratios=[max(4, len(sets)), 3])
+    names = [",".join(map(str, rates)) for rates in sets]
+    for row, metric in enumerate(_METRICS):
+        scores = figure.add_subplot(grid[row, 0])
+        _draw_scores(scores, metric, curve, shuffled)
+        # In words, because on an axis that also held a score from other data the sets would look level.
+        stated = [f"{each[metric]:.2f} with {name}" for name, each in zip(names, paper, strict=True) if each]
+        if stated:
+            scores.set_title(f"published, on the paper's data: {stated[0]}", loc="right", fontsize=9)
+    scores.set_xticklabels([f"{name}\n{receptive_field(each)} points" for name, each in zip(names, sets, strict=True)])
     scores.tick_params(axis="x", labelsize=8)
-    scores.set(xlabel="dilation rates, and their receptive field", ylabel="%", xlim=(-0.5, len(sets) - 0.5))
-    figure.legend(*scores.get_legend_handles_labels(), loc="outside lower left", ncols=3, frameon=False, fontsize=9)
-    _draw_reach(reach, curve, "curve order", "-", PALETTE.split()[6])
-    _draw_reach(reach, shuffled, "shuffled", ":", PALETTE.split()[3])
+    scores.set_xlabel("dilation rates, and their receptive field")
+    reach = figure.add_subplot(grid[:, 1])
+    _draw_reach(reach, curve, "curve order", _CURVE)
+    _draw_reach(reach, shuffled, "shuffled (one seed)", _SHUFFLED)
     reach.set_xscale("log", base=2)
     reach.xaxis.set_major_formatter("{x:g}")
     reach.set(xlabel="dilation rate", ylabel="distance between taps (m): median and quartiles", ylim=(0, None))
@@ -49,8 +50,18 @@ def dilation_figure(
     return figure
 
 
-def _draw_reach(axes: Axes, results: Sequence[Result], label: str, line: str, colour: str) -> None:
+def _draw_scores(axes: Axes, metric: str, curve: Sequence[Result], shuffled: Sequence[Result]) -> None:
+    places = np.arange(len(curve))
+    for results, style in ((curve, _CURVE), (shuffled, _SHUFFLED)):
+        means = [result.mean(metric) for result in results]
+        values, spreads = np.array([each.value for each in means], float), [each.spread or 0 for each in means]
+        axes.errorbar(places, values, spreads, **style)
+    axes.set(xticks=places, xticklabels=[], xlim=(-0.5, len(curve) - 0.5), ylabel=f"{HEADINGS[metric]} (%)")
+    axes.margins(y=0.15)
+
+
+def _draw_reach(axes: Axes, results: Sequence[Result], label: str, style: dict[str, Any]) -> None:
     reach = {int(rate): each for result in results for rate, each in result.records[0]["reach"].items()}
     low, median, high = np.reshape([reach[rate] for rate in sorted(reach)], (-1, 3)).T
-    axes.plot(sorted(reach), median, line, marker=".", color=colour, label=label)
-    axes.fill_between(sorted(reach), low, high, color=colour, alpha=0.15, linewidth=0)
+    axes.plot(sorted(reach), median, label=label, **style)
+    axes.fill_between(sorted(reach), low, high, color=style["color"], alpha=0.15, linewidth=0)

@@ -28,12 +28,13 @@ def main(study: Study, ablations: bool = True) -> None:
                 trials = study.searched(Run(model)) if study.searches else {}
                 tried = "; ".join(f"{choice}: {100 * score:.1f}" for choice, score in sorted(trials.items()))
                 best = Number.over_seeds((scores.max() for _, scores in result.curves()), 1)
-                rows[model] = [name, tried, str(Choice.of(result.records[0]["settings"])), best]
+                seeds = Number(len(result.records), digits=0)
+                rows[model] = [name, tried, str(Choice.of(result.records[0]["settings"])), seeds, best]
     if not rows:
         raise Listed if study.dry_run else NotRecorded
     from experiments.curve_figure import curve_figure
 
-    columns = ["Network", "Trials, rate and validation MIoU", "Rate", "Validation MIoU"]
+    columns = ["Network", "Trials, rate and validation MIoU", "Rate", "Seeds", "Validation MIoU"]
     study.table("Learning rates. Chosen on validation scenes", columns, list(rows.values()))
     study.figure(curve_figure(panels, "mIoU"), "Learning curves, one line a seed")
 

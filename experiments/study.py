@@ -56,9 +56,8 @@ class Study(Runner):
         records = [record for result in self._used for record in result.records]
         facts = {"data": self.data.description, "preset": self.data.preset}
         if records:
-            seeds = max(len(result.records) for result in self._used)
             facts["preset"] += f", {_lengths(records)}" + ", searched rate and augmentation" * self.searches
-            facts["seeds"] = "1" if seeds == 1 else f"1 to {seeds} (mean and standard deviation)"
+            facts["seeds"] = _seeds({len(result.records) for result in self._used})
             facts["hardware"] = "; ".join(sorted(set(map(machine, records))))
             facts["scored on"] = self.scored_on or " and ".join(sorted({record["scored_on"] for record in records}))
         return facts | ({"protocol": LEAK_WARNING} if self.protocol == "as-published" else {})
@@ -66,6 +65,12 @@ class Study(Runner):
 
 def machine(record: dict[str, Any]) -> str:
     return f"{record['hardware']} ({record['backend']}, {record['precision']})"
+
+
+def _seeds(counts: set[int]) -> str:
+    if max(counts) == 1:
+        return "1"
+    return f"1 to {max(counts)} (mean and standard deviation)" + ", but fewer for some runs" * (len(counts) > 1)
 
 
 def _lengths(records: list[dict[str, Any]]) -> str:

@@ -79,6 +79,7 @@ def test_one_failure_does_not_lose_the_other_runs(tmp_path, python_m, ocs_text, 
     (row,) = rows_of(tmp_path / "figure13_dilation_rates.csv")
     assert (row["Rates"], row["Receptive field, points"]) == ("1, 3, 9", "19")
     assert float(row["OA sd"]) > 0
+    assert row["seeds"] == "1 to 2 (mean and standard deviation), but fewer for some runs"
     assert python_m(*study, "--rates", "1,0", ok=False).refused("1,0")
 
 
