@@ -11,7 +11,6 @@ from experiments.comparison import HEADINGS
 from experiments.records import Result
 from pmfr.plots import PALETTE
 
-_METRICS = ("miou", "f1", "oa")
 _CURVE: dict[str, Any] = {"color": PALETTE.split()[0], "marker": "o", "ms": 5}
 _SHUFFLED: dict[str, Any] = {"color": PALETTE.split()[1], "marker": "o", "ms": 5, "mfc": "white", "ls": ":"}
 
@@ -26,11 +25,12 @@ def dilation_figure(
     curve: Sequence[Result],
     shuffled: Sequence[Result],
     paper: Sequence[dict[str, float]],
+    metrics: Sequence[str],
 ) -> Figure:
     figure = Figure((max(13, 7 + len(sets)), 7), layout="constrained")
-    grid = figure.add_gridspec(len(_METRICS), 2, width_ratios=[max(4, len(sets)), 3])
+    grid = figure.add_gridspec(len(metrics), 2, width_ratios=[max(4, len(sets)), 3])
     names = [",".join(map(str, rates)) for rates in sets]
-    for row, metric in enumerate(_METRICS):
+    for row, metric in enumerate(metrics):
         scores = figure.add_subplot(grid[row, 0])
         _draw_scores(scores, metric, curve, shuffled)
         # In words, because on an axis that also held a score from other data the sets would look level.

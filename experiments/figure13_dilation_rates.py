@@ -39,7 +39,7 @@ def main(
     embolden_best(rows, (3, 4, 5))
     columns = ["Rates", "Receptive field, points", "Shuffled, MIoU", *headings(METRICS)]
     study.table("Figure 13. Dilation rates", columns, rows, f"{PUBLISHED_NOTE} The shuffled control has one seed.")
-    study.figure(dilation_figure(sets, curve, shuffled, paper), "Figure 13. Dilation rates")
+    study.figure(dilation_figure(sets, curve, shuffled, paper, METRICS), "Figure 13. Dilation rates")
 
 
 def run_with(rates: list[int], sampling: dict[str, str] | None = None) -> Run:
