@@ -48,6 +48,22 @@ def networks():
     return ours, plain, pairs
 
 
+def step_off_the_kinks(plain, pairs, blocks, training):
+    """Shifts each channel until zero lies midway between two of its values.
+
+    A ReLU's slope jumps at zero, so rounding there would decide whether a whole point adds to the gradient.
+    """
+    import keras
+
+    our_weight = {id(theirs): mine for mine, theirs, _ in pairs}
+    for norm in (layer for layer in plain.layers if layer.name.endswith("_norm")):
+        values = keras.Model(plain.input, norm.output)(blocks, training=training).numpy()
+        above = values.min((0, 1, 2), where=values > 0, initial=0.1)
+        below = values.max((0, 1, 2), where=values <= 0, initial=-0.1)
+        norm.beta.assign_sub((above + below) / 2)
+        our_weight[id(norm.beta)].assign(norm.beta)
+
+
 def logits_and_gradients(model, variables, blocks, labels, training, xla=False):
     def compute():
         with tf.GradientTape() as tape:
@@ -64,6 +80,7 @@ def test_logits_and_gradients_equal_the_plain_networks(networks, training, xla):
     rng, pairs = np.random.default_rng(1), [pair for pair in pairs if pair[0].trainable]
     blocks, labels = rng.normal(size=(3, POINTS, 9)).astype(np.float32), rng.integers(9, size=(3, POINTS))
     blocks[0] = blocks[0, np.arange(POINTS) // 3]  # A sparse block repeats its points, so every maximum is a tie.
+    step_off_the_kinks(plain, pairs, blocks, training)
     logits, gradients = logits_and_gradients(ours, [p[0] for p in pairs], blocks, labels, training, xla)
     expected, plain_gradients = logits_and_gradients(plain, [p[1] for p in pairs], blocks, labels, training)
     assert np.abs(logits - expected).max() < 1e-4
