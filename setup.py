@@ -4,7 +4,7 @@ from setuptools import find_packages, setup
 
 setup(
     name="pmfr",
-    version="0.4.3",
+    version="0.4.4",
     description="Segment LiDAR scans of overhead lines with PMFR-Net, rerun the paper's tables, and survey a line",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
